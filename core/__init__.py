@@ -1,0 +1,1 @@
+"""Models, training loops and indexes. Nothing here prints, exits or knows of the app."""

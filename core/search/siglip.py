@@ -1,0 +1,75 @@
+"""SigLIP (Zhai et al., 2023), the default search model."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from core.images import Pixels, resize
+from core.once import Once
+from core.paths import ASSETS
+from core.search.encoder import Encoder
+from core.search.vectors import Vectors, best, unit
+from core.tensorfile import FileFormat
+
+if TYPE_CHECKING:
+    from core.search.towers import ImageTower, TextTower
+
+TAGS_FILE, TAGS_FORMAT = ASSETS / "tags.safetensors", FileFormat("tag list", 1)
+_BATCH = 8
+
+
+def prompt(text: str) -> str:
+    """The model learned from captions, and places a bare word or two better when they read like one."""
+    words = text.replace("_", " ").split()
+    if not 0 < len(words) <= 2:
+        return " ".join(words)
+    article = "" if words[0].lower() in ("a", "an", "the") else "a "
+    return f"a photo of {article}{' '.join(words)}"
+
+
+def _image_tower() -> "ImageTower":
+    from core.hardware import best_hardware
+    from core.search.towers import ImageTower
+
+    return ImageTower(best_hardware())
+
+
+def _text_tower() -> "TextTower":
+    from core.hardware import best_hardware
+    from core.search.towers import TextTower
+
+    return TextTower(best_hardware())
+
+
+def _tag_list() -> tuple[list[str], Vectors]:
+    arrays, details = TAGS_FORMAT.read(TAGS_FILE)
+    return details["labels"], unit(arrays["vectors"])
+
+
+class Siglip(Encoder):
+    key, title, dimensions = "siglip-base-patch16-224/1", "SigLIP", 768
+    # From `python -m benchmarks.confidence`.
+    text_threshold, photo_threshold, photo_weight, tag_margin = 0.06, 0.68, 0.3, 0.025
+    vocabularies = ("everyday", "imagenet")
+
+    def __init__(self) -> None:
+        self._images, self._texts, self._tags = Once(_image_tower), Once(_text_tower), Once(_tag_list)
+        self._remembered = lru_cache(maxsize=1024)(lambda text: self._texts()([text])[0])
+
+    def prepare(self, photo: Pixels) -> Pixels:
+        return resize(photo, 224, 224)  # squashed, as in its training
+
+    def embed_photos(self, prepared: Pixels) -> Vectors:
+        return self._images()(prepared)
+
+    def embed_text(self, text: str) -> Vectors:
+        return self._remembered(prompt(text))
+
+    def embed_labels(self, labels: Sequence[str]) -> list[Vectors]:
+        prompts = [prompt(label) for label in labels]
+        return [vector for i in range(0, len(prompts), _BATCH) for vector in self._texts()(prompts[i : i + _BATCH])]
+
+    def nearest_labels(self, photo: Vectors, vocabulary: str, k: int) -> list[tuple[str, float]]:
+        labels, vectors = self._tags()
+        scores = vectors[: 1000 if vocabulary == "imagenet" else None] @ photo  # ImageNet's classes come first
+        return [(labels[row], float(scores[row])) for row in best(scores, k)]

@@ -1,0 +1,14 @@
+from .batch import painting_folder as painting_folder
+from .batch import stylize_folder as stylize_folder
+from .controls import Controls as Controls
+from .export import export_onnx as export_onnx
+from .media import painting_file as painting_file
+from .media import stylize_file as stylize_file
+from .painter import Painter as Painter
+from .painter import Style as Style
+from .painter import load_style as load_style
+from .recipe import Recipe as Recipe
+from .shelf import Shelf as Shelf
+from .steady import Steady as Steady
+from .training import Training as Training
+from .training import train_style as train_style

@@ -1,0 +1,77 @@
+"""One training step, shared by every recipe and by the base, with its guard against NaN."""
+
+import copy
+import math
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from core.errors import ImpastoError
+from core.style.loss import PerceptualLoss, lost_light
+
+_SNAPSHOT_STEPS = 25
+_MOST_ROLLBACKS = 8  # in a row; past that no smaller step will help
+_LIGHT_WEIGHT, _OVERSHOOT_WEIGHT = 0.4, 10.0
+
+
+def guided_loss(loss: PerceptualLoss, painted: Tensor, photos: Tensor, ramp: float = 1) -> tuple[Tensor, Tensor]:
+    """What the fast recipe minimizes, and the plain perceptual loss within it."""
+    seen = painted.float().clamp(0, 1)
+    content, style = loss(seen, photos)
+    light = _LIGHT_WEIGHT * content.detach() * lost_light(seen, photos)
+    overshoot = _OVERSHOOT_WEIGHT * (painted - seen).square().mean()  # a clamped pixel has no other gradient
+    return content + ramp * style + light + overshoot, content + style
+
+
+class Descent:
+    """A model, its optimizer, and the running average of its weights, which is what gets saved."""
+
+    def __init__(self, model: nn.Module, optimizer: torch.optim.Optimizer, averaging: int, clip: float) -> None:
+        self.model, self.optimizer = model, optimizer
+        self.average = copy.deepcopy(model).requires_grad_(False)
+        self.steps = self.rollbacks = 0
+        self._averaging, self._clip = averaging, clip
+        self._failures = 0
+        self._snapshot = copy.deepcopy(self.state_dict())
+
+    def step(self, objective: Callable[[], tuple[Tensor, Tensor]], rate: float) -> float | None:
+        """Returns the loss, or None after a NaN, which rolls back to the last snapshot."""
+        self.optimizer.zero_grad()
+        minimized, shown = objective()
+        minimized.backward()
+        size = nn.utils.clip_grad_norm_(self.model.parameters(), self._clip)
+        if not math.isfinite(minimized.item() + size.item()):
+            self._roll_back()
+            return None
+        if self.steps % _SNAPSHOT_STEPS == 0:  # these weights have just proved sound
+            self._snapshot = copy.deepcopy(self.state_dict())
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate / 2**self._failures
+        self.optimizer.step()
+        self.steps += 1
+        if self.steps % _SNAPSHOT_STEPS == _SNAPSHOT_STEPS - 1:
+            self._failures = 0
+        share = max(1 / self._averaging, 8 / (self.steps + 7))
+        with torch.no_grad():
+            for mean, now in zip(self.average.parameters(), self.model.parameters(), strict=True):
+                mean.lerp_(now, share)
+        return shown.item()
+
+    def state_dict(self) -> dict[str, Any]:
+        parts = {name: getattr(self, name).state_dict() for name in ("model", "optimizer", "average")}
+        return {**parts, "steps": self.steps}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._snapshot = state
+        for name in ("model", "optimizer", "average"):
+            getattr(self, name).load_state_dict(copy.deepcopy(state[name]))
+        self.steps = state["steps"]
+
+    def _roll_back(self) -> None:
+        self.rollbacks += 1
+        self._failures += 1
+        if self._failures > _MOST_ROLLBACKS:
+            raise ImpastoError("Training keeps overflowing, so nothing was saved; try a lower style weight.")
+        self.load_state_dict(self._snapshot)

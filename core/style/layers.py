@@ -1,0 +1,98 @@
+"""The pieces that both style networks are built from."""
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from core.hardware import Hardware
+from core.images import Pixels
+
+EPSILON = 1e-5
+MULTIPLE = 8  # a network takes heights and widths that are multiples of this
+
+
+def convolve(x: Tensor, weight: Tensor, bias: Tensor | None, winograd: bool, padding: int = 0) -> Tensor:
+    """A stride-1 convolution. Winograd's transforms only pay for 3x3 kernels on many channels."""
+    if winograd and weight.shape[2] == 3 and min(weight.shape[:2]) >= 16:
+        return torch._nnpack_spatial_convolution(x, weight, bias, [padding, padding])
+    return F.conv2d(x, weight, bias, padding=padding)
+
+
+def mirror(x: Tensor, margin: int) -> Tensor:
+    return F.pad(x, (margin,) * 4, mode="reflect")
+
+
+class Conv(nn.Conv2d):
+    """Mirrors the border, since zeros there tempt a network to paint a frame."""
+
+    winograd = False
+
+    def forward(self, x: Tensor) -> Tensor:
+        x, (weight, bias) = mirror(x, (self.kernel_size[0] - 1) // 2), self.cast(x)
+        if self.stride == (1, 1):
+            return convolve(x, weight, bias, self.winograd)
+        return F.conv2d(x, weight, bias, self.stride)
+
+    def cast(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
+        """Training keeps float32 weights whatever the pictures' format."""
+        return self.weight.to(x.dtype), None if self.bias is None else self.bias.to(x.dtype)
+
+
+class DoublingConv(Conv):
+    """Nearest 2x upsampling then a 3x3 convolution, computed exactly at the low resolution.
+
+    Each output pixel sees only 2x2 distinct inputs, so this takes 4/9 of the work. Unlike a free
+    pixel shuffle it keeps a flat area flat, and so cannot draw a grid.
+    """
+
+    def forward(self, x: Tensor) -> Tensor:
+        weight, bias = self.cast(x)
+        taps = weight.new_tensor([[[1, 1, 0], [0, 0, 1]], [[1, 0, 0], [0, 1, 1]]])  # phase, input, tap
+        folded = torch.einsum("oiyx,pay,qbx->opqiab", weight, taps, taps).flatten(0, 2)
+        bias = None if bias is None else bias.repeat_interleave(4)
+        x = F.conv2d(F.pad(x, (1, 1, 1, 1), mode="replicate"), folded, bias)
+        return F.pixel_shuffle(x, 2)[..., 1:-1, 1:-1]
+
+
+class Norm(nn.Module):
+    """The scale and shift of an instance normalization. A `Window` supplies the statistics."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.channels = channels
+        self.weight = nn.Parameter(torch.ones(channels))
+        self.bias = nn.Parameter(torch.zeros(channels))
+
+
+class Window:
+    """The part of a picture that a network is given: here the whole of it, in `tiles` a piece."""
+
+    def __init__(self, top: int = 0, left: int = 0) -> None:
+        self.top, self.left = top, left
+
+    def normalize(self, x: Tensor, norm: Norm) -> Tensor:
+        # One channel a group is instance normalization, and this kernel keeps channels last.
+        return F.group_norm(x, norm.channels, norm.weight.to(x.dtype), norm.bias.to(x.dtype), EPSILON)
+
+
+WHOLE = Window()
+
+
+def install(network: nn.Module, hardware: Hardware) -> None:
+    """Moves a network to the hardware and lets its convolutions use the method that is fastest there."""
+    network.to(hardware.device, memory_format=hardware.layout)  # type: ignore[call-overload]
+    for layer in network.modules():
+        if isinstance(layer, Conv):
+            layer.winograd = hardware.winograd
+
+
+def to_tensor(pixels: Pixels, hardware: Hardware) -> Tensor:
+    """Height x width x 3 bytes, or a stack of such, as N x 3 x H x W in 0..1."""
+    stack = torch.from_numpy(np.require(pixels, requirements="CW")).reshape(-1, *pixels.shape[-3:])
+    return hardware.place(stack.to(hardware.device).permute(0, 3, 1, 2)).div_(255)
+
+
+def to_pixels(x: Tensor) -> Pixels:
+    # Narrowing in place before the one reordering copy keeps that copy to a byte a value.
+    return x[0].float().mul(255).add_(0.5).clamp_(0, 255).byte().permute(1, 2, 0).contiguous().cpu().numpy()

@@ -1,0 +1,83 @@
+"""What the fast and the classic recipe each do in a step. `training` runs either through one loop."""
+
+import math
+import random
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from core.hardware import Hardware
+from core.images import Pixels
+from core.style.base import load_base
+from core.style.checkpoint import Network
+from core.style.classic import Classic
+from core.style.compact import GRAIN_PERIOD
+from core.style.crops import Crops
+from core.style.descent import Descent, guided_loss
+from core.style.layers import MULTIPLE, Window, install, to_tensor
+from core.style.loss import CLASSIC_STYLE_WEIGHT, CONTENT_WEIGHT, FULL_DEPTH, PerceptualLoss
+from core.style.optimizer import Soap
+from core.style.recipe import Recipe
+from core.style.vgg import load_vgg
+
+
+class Method(Protocol):
+    descent: Descent
+    loss: PerceptualLoss
+    steps: float  # the run ends here, or when its time is up
+
+    def step(self, progress: float) -> float | None: ...
+
+
+def random_window(chance: random.Random) -> Window:
+    """Somewhere on the grain, so that the network can't learn one corner of it by heart."""
+    return Window(*(MULTIPLE * chance.randrange(GRAIN_PERIOD) for _ in range(2)))
+
+
+class Fast:
+    """Starts from the base. Crops grow from small and cheap to large and lifelike while the rate falls."""
+
+    RATE = 4e-3
+    CROP_SIZES = (112, 112, 112, 128, 128, 128, 144, 160, 176, 208)  # by tenths of the run
+    steps = math.inf
+
+    def __init__(self, painting: Pixels, crops: Crops, recipe: Recipe, hardware: Hardware, start: Network | None) -> None:
+        self._crops, self._hardware, self._chance = crops, hardware, random.Random(recipe.seed)
+        self._rate = self.RATE / 2 if start else self.RATE  # a finished style needs refining, not shaking up
+        self.loss = PerceptualLoss(load_vgg(hardware), painting, recipe.style_weight)
+        network = start or load_base()[0].to(hardware.device).start_for(self.loss)
+        install(network, hardware)
+        self.descent = Descent(network, Soap(network.parameters(), self._rate), averaging=30, clip=1)
+
+    def step(self, progress: float) -> float | None:
+        size = self.CROP_SIZES[int(progress * len(self.CROP_SIZES))]
+        count, size = (1, size) if self._hardware.device.type == "cpu" else (4, size + 64)
+        photos = to_tensor(np.stack([self._crops.varied(size) for _ in range(count)]), self._hardware)
+        window = random_window(self._chance)
+        rate = self._rate * min(1, (self.descent.steps + 1) / 12, 0.03 + (1 - progress) / 0.75)
+        return self.descent.step(lambda: guided_loss(self.loss, self.descent.model(photos, window), photos), rate)
+
+
+class ClassicRecipe:
+    RATE = 1e-3
+
+    def __init__(self, painting: Pixels, crops: Crops, recipe: Recipe, hardware: Hardware, start: Network | None) -> None:
+        self._crops, self._hardware, self._recipe = crops, hardware, recipe
+        self.loss = PerceptualLoss(load_vgg(hardware), painting, recipe.style_weight or CLASSIC_STYLE_WEIGHT, FULL_DEPTH)
+        network = start or Classic()
+        install(network, hardware)
+        self.descent = Descent(network, torch.optim.Adam(network.parameters(), self.RATE), averaging=1, clip=math.inf)
+        crops.list_all()
+        self.steps: float = recipe.epochs * math.ceil(crops.count / recipe.batch_size)
+
+    def step(self, progress: float) -> float | None:
+        size = self._recipe.image_size // MULTIPLE * MULTIPLE
+        photos = to_tensor(np.stack([self._crops.centred(size) for _ in range(self._recipe.batch_size)]), self._hardware)
+
+        def objective() -> tuple[Tensor, Tensor]:
+            content, style = self.loss(self.descent.model(photos).float(), photos)
+            return CONTENT_WEIGHT * (content + style), content + style
+
+        return self.descent.step(objective, self.RATE)

@@ -1,0 +1,41 @@
+"""Trains the built-in styles from the base: `python -m scripts.train_styles PHOTOS [NAME ...] --minutes M`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from core.paths import PAINTINGS
+from core.style import Recipe, Training
+from core.style.shelf import BUILT_IN_STYLES, SUFFIX
+
+STYLES = {  # name: title, painting
+    "starry-night": ("Starry Night", "van_gogh_starry_night"),
+    "great-wave": ("Great Wave", "hokusai_great_wave"),
+    "kandinsky": ("Kandinsky", "kandinsky_composition_viii"),
+    "cafe-terrace": ("Caf\u00e9 Terrace", "van_gogh_cafe_terrace"),
+    "poppies": ("Poppies", "hokusai_poppies"),
+    "renoir": ("Renoir", "renoir_moulin_de_la_galette"),
+    "auvers": ("Auvers", "van_gogh_village_street_auvers"),
+    "harvesters": ("Harvesters", "bruegel_harvesters"),
+}
+
+
+def main(
+    photos: Path,
+    names: Annotated[list[str] | None, typer.Argument()] = None,
+    minutes: float = 10,
+    further: Annotated[bool, typer.Option(help="Go on from the present styles, not from the base.")] = False,
+) -> None:
+    for name in names or STYLES:
+        title, painting = STYLES[name]
+        output = BUILT_IN_STYLES / f"{name}{SUFFIX}"
+        source, start = (None, output) if further else (PAINTINGS / f"{painting}.jpg", None)
+        training = Training(source, photos, Recipe(minutes=minutes), name=title, output=output, start=start, overwrite=True)
+        for _ in training:
+            pass
+        print(f"{training.save().name}: {training.steps} steps", flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,11 +1,15 @@
 """Downloads, through the Hugging Face cache. A cached file is used without asking the network."""
 
+import io
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from core.errors import ImpastoError
+from core.progress import Progress
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
@@ -23,6 +27,30 @@ def fetch(repository: str, filename: str) -> Path:
 
     with _downloading(repository):
         return cached(repository, filename) or Path(hf_hub_download(repository, filename))
+
+
+def downloading(repository: str, filename: str) -> Iterator[Progress]:
+    """`fetch`, for callers that show progress themselves."""
+    if cached(repository, filename):
+        return
+    from huggingface_hub import hf_hub_download
+    from tqdm import tqdm
+
+    latest = [Progress(0, 0, "Downloading the model")]
+
+    class Watcher(tqdm):
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(total=options.get("total"), initial=options.get("initial", 0), file=io.StringIO())
+
+        def display(self, *args: Any, **options: Any) -> None:
+            rate = (self.format_dict["rate"] or 0) / 1e6
+            latest[0] = Progress(self.n / 1e6, (self.total or 0) / 1e6, "Downloading the model, in MB", rate)
+
+    with ThreadPoolExecutor(1) as pool, _downloading(repository):
+        download = pool.submit(hf_hub_download, repository, filename, tqdm_class=Watcher)
+        while wait([download], timeout=0.5).not_done:
+            yield latest[0]
+        download.result()
 
 
 def fetch_range(repository: str, filename: str, start: int, end: int) -> bytes:

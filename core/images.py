@@ -172,7 +172,9 @@ def can_write(path: Path) -> bool:
 
 def output_format(path: Path) -> str:
     if not can_write(path):
-        raise ImpastoError(f"Can't write {path.name}: end its name in .jpg, .png, .webp, .avif, .heic, .tif, .gif or .bmp.")
+        raise ImpastoError(
+            f"Can't write {path.name}: end its name in .jpg, .png, .webp, .avif, .heic, .tif, .gif or .bmp."
+        )
     return _WRITABLE[path.suffix.lower()][0]
 
 

@@ -4,7 +4,6 @@ import time
 from dataclasses import dataclass
 
 
-
 @dataclass(frozen=True)
 class Skipped:
     path: str
@@ -37,5 +36,3 @@ class Counter:
         self.done += amount
         rate = self.done / max(1e-9, time.monotonic() - self._started)
         return Progress(self.done, max(self.total, self.done), self.stage, rate, loss, skipped)
-
-

@@ -25,7 +25,7 @@ class FileFormat:
 
     def write(self, path: Path, arrays: Mapping[str, NDArray[Any]], details: Mapping[str, Any]) -> None:
         metadata = {"format": f"impasto-{self.kind}", "version": str(self.version), "details": json.dumps(details)}
-        content = save({name: np.ascontiguousarray(array) for name, array in arrays.items()}, metadata)
+        content = save({name: np.require(array, requirements="C") for name, array in arrays.items()}, metadata)
         with replacing(path) as partial:
             partial.write_bytes(content)
 

@@ -77,7 +77,9 @@ class Clip:
 
 
 class _Writer:
-    def __init__(self, container: OutputContainer, rate: Fraction, sound: av.AudioStream | None, start: Fraction) -> None:
+    def __init__(
+        self, container: OutputContainer, rate: Fraction, sound: av.AudioStream | None, start: Fraction
+    ) -> None:
         self.count = 0
         self._container, self._start = container, start
         options = {"crf": "21", "preset": "superfast", "bf": "0"}

@@ -41,7 +41,12 @@ def everyday_nouns(captions: Path) -> list[str]:
         lemma, _, senses, *rest = line.split()
         usual = synsets["n" + rest[-int(senses)]]
         name = lemma.replace("_", " ")
-        if usual.topic in VISIBLE_TOPICS and name in usual.names and len(name) > 2 and as_noun[lemma] >= otherwise[lemma]:
+        if (
+            usual.topic in VISIBLE_TOPICS
+            and name in usual.names
+            and len(name) > 2
+            and as_noun[lemma] >= otherwise[lemma]
+        ):
             kinds = children[usual.id] if name == usual.names[0] else 0  # a word with many kinds is a common one
             scores[name] = as_noun[lemma] + seen[lemma] + seen[lemma + "s"] + min(kinds, 6) / 4
     return [name for name in sorted(scores, key=lambda name: (-scores[name], name)) if name not in FILLERS]
@@ -50,7 +55,11 @@ def everyday_nouns(captions: Path) -> list[str]:
 def main(captions: Path, everyday: int = 2000) -> None:
     classes = [names[0] for names in imagenet_classes()]
     taken = {name.lower() for name in classes}
-    nouns = [noun for noun in dict.fromkeys([*PEOPLE.split(), *SCENES.split(), *everyday_nouns(captions)]) if noun not in taken]
+    nouns = [
+        noun
+        for noun in dict.fromkeys([*PEOPLE.split(), *SCENES.split(), *everyday_nouns(captions)])
+        if noun not in taken
+    ]
     labels = classes + nouns[:everyday]
     print(*labels[1000::12], sep=", ", flush=True)
     TAGS_FORMAT.write(TAGS_FILE, {"vectors": to_bytes(np.stack(Siglip().embed_labels(labels)))}, {"labels": labels})

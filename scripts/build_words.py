@@ -70,7 +70,16 @@ def main() -> None:
         corpus.write_text("\n".join(map(" ".join, lines)))
         threads = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
         model = fasttext.train_unsupervised(
-            str(corpus), dim=DIMENSIONS, epoch=4, ws=7, lr=0.08, minCount=2, minn=5, maxn=6, bucket=500_000, thread=threads
+            str(corpus),
+            dim=DIMENSIONS,
+            epoch=4,
+            ws=7,
+            lr=0.08,
+            minCount=2,
+            minn=5,
+            maxn=6,
+            bucket=500_000,
+            thread=threads,
         )
 
     required = phrases | {word for names in nouns.values() for name in names for word in split_words(name)}

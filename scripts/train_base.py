@@ -62,14 +62,21 @@ def objective(base: Base, loss: PerceptualLoss, photos: Tensor, window: Window, 
 
 
 def main(
-    photos: Path, steps: int = 100_000, output: Path = BASE_FILE, size: int = 128, rate: float = 4e-3, variants: int = 100
+    photos: Path,
+    steps: int = 100_000,
+    output: Path = BASE_FILE,
+    size: int = 128,
+    rate: float = 4e-3,
+    variants: int = 100,
 ) -> None:
     hardware, chance = best_hardware(), random.Random(0)
     vgg = load_vgg(hardware)
     paintings = [read_painting(path) for path in sorted(PAINTINGS.glob("*.jpg"))]
     samples = sorted(SAMPLE_PHOTOS.glob("*.jpg"))
     made = [
-        inked(read_pixels(chance.choice(samples)), chance) if n % 4 == 0 else recoloured(chance.choice(paintings), chance)
+        inked(read_pixels(chance.choice(samples)), chance)
+        if n % 4 == 0
+        else recoloured(chance.choice(paintings), chance)
         for n in range(variants)
     ]
     originals, others = ([PerceptualLoss(vgg, pixels, None) for pixels in group] for group in (paintings, made))
@@ -85,7 +92,12 @@ def main(
         loss = chance.choice(originals if chance.random() < ORIGINALS_SHARE else others)
         batch = to_tensor(crops.varied(size), hardware)
         ramp = min(1, 0.05 + step / 1500)
-        recent.append(descent.step(partial(objective, base, loss, batch, random_window(chance), ramp), rate * min(1, (step - done) / 30)) or 0)
+        recent.append(
+            descent.step(
+                partial(objective, base, loss, batch, random_window(chance), ramp), rate * min(1, (step - done) / 30)
+            )
+            or 0
+        )
         if step % 250 == 0 or step == steps:
             assert isinstance(descent.average, Base)
             descent.average.save(output, step)

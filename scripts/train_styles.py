@@ -31,7 +31,9 @@ def main(
         title, painting = STYLES[name]
         output = BUILT_IN_STYLES / f"{name}{SUFFIX}"
         source, start = (None, output) if further else (PAINTINGS / f"{painting}.jpg", None)
-        training = Training(source, photos, Recipe(minutes=minutes), name=title, output=output, start=start, overwrite=True)
+        training = Training(
+            source, photos, Recipe(minutes=minutes), name=title, output=output, start=start, overwrite=True
+        )
         for _ in training:
             pass
         print(f"{training.save().name}: {training.steps} steps", flush=True)

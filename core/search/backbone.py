@@ -19,7 +19,7 @@ EDGE = 224
 class Backbone(PhotoEmbedder):
     """Loads torch and the network only when a photo comes."""
 
-    key, dimensions = f"{REPOSITORY}/1", 2 * POOLED
+    key, dimensions, repository = f"{REPOSITORY}/1", 2 * POOLED, REPOSITORY
 
     def __init__(self, tuned: Arrays | None = None) -> None:
         def load() -> "Resnet":

@@ -1,14 +1,16 @@
 """The one interface that libraries, queries and tags stand on, and the models behind it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
+from core.downloads import downloading
 from core.errors import ImpastoError, did_you_mean
 from core.files import StrPath
 from core.images import Pixels, Source, read_pixels
 from core.paths import data_folder
+from core.progress import Progress
 from core.search.vectors import Vectors
 
 DEFAULT_MODEL = "siglip"
@@ -18,6 +20,11 @@ READ_EDGE = 336  # photos are decoded no larger; a 12-megapixel JPEG then takes 
 class PhotoEmbedder(ABC):
     key: str  # changes whenever the vectors would, so that no store mixes two kinds
     dimensions: int
+    repository: str
+
+    def downloading(self) -> Iterator[Progress]:
+        """Fetches the weights if they are not cached. Using the model would too, but with no progress."""
+        return downloading(self.repository, "model.safetensors")
 
     @abstractmethod
     def prepare(self, photo: Pixels) -> Pixels:

@@ -51,6 +51,11 @@ class Library:
     def updating(self) -> Iterator[Progress]:
         return indexing(self.store, self.encoder)
 
+    def warm_up(self) -> None:
+        """Loads what the first search would have to wait for."""
+        self.encoder.embed_text("photo")
+        self._current()
+
     def prepare_graph(self) -> None:
         """Builds a large library's neighbour graph now, and not in the background of later searches."""
         if len(self) * self.encoder.dimensions > GRAPH_FROM:
@@ -71,7 +76,9 @@ class Library:
         if k < 1:
             raise ImpastoError(f"The number of results must be at least 1, not {k}.")
         encoder = self.encoder
-        photos = [(self._locate(term.text), term.weight) for term in terms if term.is_photo] + [(like, 1.0)] * bool(like)
+        photos = [(self._locate(term.text), term.weight) for term in terms if term.is_photo] + [(like, 1.0)] * bool(
+            like
+        )
         parts = [(encoder.embed_text(t.text), t.weight, encoder.text_threshold) for t in terms if not t.is_photo]
         parts += [(self._photo_vector(p), w * encoder.photo_weight, encoder.photo_threshold) for p, w in photos if p]
         vectors, weights, thresholds = (np.array(column, np.float32) for column in zip(*parts, strict=True))

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from core.errors import ImpastoError
 from core.files import replacing
-from core.search.vectors import Vectors, best
+from core.search.vectors import Vectors, best, dot
 from core.tensorfile import FileFormat
 
 GRAPH_FROM = 40_000_000  # values: about 52,000 SigLIP vectors, where a scan starts to be felt
@@ -102,10 +102,10 @@ class Neighbours:
             rows = rows[(ids[rows] == found) & alive[rows]]
             rows = np.append(rows, outside) if len(rows) >= k else None
         if rows is None:
-            scores = np.where(alive, _dot(room[: len(ids)], query), -np.inf)
+            scores = np.where(alive, dot(room[: len(ids)], query), -np.inf)
             top = best(scores, k)
             return ids[top], scores[top], room[top]
-        scores = _dot(room[rows], query)
+        scores = dot(room[rows], query)
         top = best(scores, k)
         return ids[rows[top]], scores[top], room[rows[top]]
 
@@ -150,8 +150,3 @@ class Neighbours:
         index.loadIndex(str(self._file))
         index.setQueryTimeParams({"efSearch": _SEARCH_BREADTH})  # loading resets it
         return _Graph(index, arrays["ids"])
-
-
-def _dot(rows: Vectors, query: Vectors) -> Vectors:
-    # einsum stays on one thread. BLAS's threads would spin on after it, and slow the text model down.
-    return np.einsum("nd,d->n", rows, query)

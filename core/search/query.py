@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 
 from core.errors import ImpastoError
+from core.files import printable
 from core.folders import is_picture
 
 MAX_CHARACTERS, MAX_TERMS = 1000, 32
@@ -58,12 +59,16 @@ def show(terms: list[Term]) -> str:
     return " ".join(parts).removeprefix("+ ")
 
 
-def parse(query: str) -> list[Term]:
+def parse(query: str, beside_photo: bool = False) -> list[Term]:
+    """`beside_photo` says that a photo will be added, so that the query may only subtract."""
     if len(query) > MAX_CHARACTERS:
         raise QueryError(f"The query has {len(query):,} characters; the limit is {MAX_CHARACTERS:,}.")
     if not any(character.isalnum() or ord(character) > 0x2600 for character in query):
         raise QueryError("The query holds no words; type what to look for.")
-    return _Parser(query.encode(errors="replace").decode()).terms()
+    terms = _Parser(printable(query)).terms()
+    if not beside_photo and all(term.weight < 0 for term in terms):
+        raise QueryError(f"The query only subtracts; add something to look for, as in: photo - {terms[0].text}")
+    return terms
 
 
 class _Parser:
@@ -86,9 +91,9 @@ class _Parser:
             raise QueryError("A weight in the query is over a million.")
         terms = [Term(self.spellings[key], weight) for key, weight in total.items() if abs(weight) >= 1e-6]
         if not terms:
-            raise QueryError(f"The query cancels itself out: {next(iter(self.spellings.values()))!r} adds up to nothing.")
-        if all(term.weight < 0 for term in terms):
-            raise QueryError(f"The query only subtracts; add something to look for, as in: photo - {terms[0].text}")
+            raise QueryError(
+                f"The query cancels itself out: {next(iter(self.spellings.values()))!r} adds up to nothing."
+            )
         return terms
 
     def _split(self) -> list[_Token]:

@@ -1,6 +1,8 @@
 """timm's ResNet-50 with its batch normalization folded away, which also freezes it for fine-tuning."""
 
+from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import timm
@@ -20,7 +22,7 @@ class Resnet(nn.Module):
         super().__init__()
         self.hardware = best_hardware()
         with torch.device("meta"):  # random starting weights would take a second to make
-            self.body = timm.create_model("resnet50", num_classes=0, global_pool="")
+            self.body: Any = timm.create_model("resnet50", num_classes=0, global_pool="")
         file = open_weights(REPOSITORY)
         self.body.load_state_dict({name: file.get_tensor(name) for name in self.body.state_dict()}, assign=True)
         for parent in list(self.body.eval().modules()):
@@ -30,7 +32,12 @@ class Resnet(nn.Module):
                     setattr(parent, norm_name, nn.Identity())
         if tuned:
             self.body.load_state_dict({name: torch.from_numpy(np.array(array)) for name, array in tuned.items()})
-        self.body.to(self.hardware.device, self.hardware.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.body.to(self.hardware.device, self.hardware.dtype, memory_format=torch.channels_last)
+
+    def use_float32(self) -> None:
+        """Fine-tuning's steps are smaller than bfloat16 can hold."""
+        self.hardware = replace(self.hardware, dtype=torch.float32)
+        self.body.float().requires_grad_(True)
 
     def forward(self, photos: Pixels) -> Tensor:
         mean, std = torch.tensor([IMAGENET_MEAN, IMAGENET_STD])

@@ -8,12 +8,13 @@ from core.images import Pixels, resize
 from core.once import Once
 from core.paths import ASSETS
 from core.search.encoder import Encoder
-from core.search.vectors import Vectors, best, unit
+from core.search.vectors import Vectors, best, dot, unit
 from core.tensorfile import FileFormat
 
 if TYPE_CHECKING:
     from core.search.towers import ImageTower, TextTower
 
+REPOSITORY = "google/siglip-base-patch16-224"
 TAGS_FILE, TAGS_FORMAT = ASSETS / "tags.safetensors", FileFormat("tag list", 1)
 _BATCH = 8
 
@@ -48,6 +49,7 @@ def _tag_list() -> tuple[list[str], Vectors]:
 
 class Siglip(Encoder):
     key, title, dimensions = "siglip-base-patch16-224/1", "SigLIP", 768
+    repository = REPOSITORY
     # From `python -m benchmarks.confidence`.
     text_threshold, photo_threshold, photo_weight, tag_margin = 0.06, 0.68, 0.3, 0.025
     vocabularies = ("everyday", "imagenet")
@@ -71,5 +73,5 @@ class Siglip(Encoder):
 
     def nearest_labels(self, photo: Vectors, vocabulary: str, k: int) -> list[tuple[str, float]]:
         labels, vectors = self._tags()
-        scores = vectors[: 1000 if vocabulary == "imagenet" else None] @ photo  # ImageNet's classes come first
+        scores = dot(vectors[: 1000 if vocabulary == "imagenet" else None], photo)  # ImageNet's classes come first
         return [(labels[row], float(scores[row])) for row in best(scores, k)]

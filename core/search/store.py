@@ -101,7 +101,9 @@ class Store:
         with self._using() as db:
             db.execute("DELETE FROM photos WHERE missing_since < ?", (time.time() - _KEEP_MISSING_SECONDS,))
             for table in ("vectors", "thumbnails"):
-                db.execute(f"DELETE FROM {table} WHERE content NOT IN (SELECT content FROM photos WHERE content NOTNULL)")
+                db.execute(
+                    f"DELETE FROM {table} WHERE content NOT IN (SELECT content FROM photos WHERE content NOTNULL)"
+                )
 
     def vector_of(self, content: bytes) -> Vectors | None:
         with self._using() as db:
@@ -151,7 +153,10 @@ class Store:
                 with self._connection or self._connect() as db:
                     yield db
             except sqlite3.DatabaseError as error:
-                damaged = getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+                damaged = getattr(error, "sqlite_errorcode", 0) & 0xFF in (
+                    sqlite3.SQLITE_CORRUPT,
+                    sqlite3.SQLITE_NOTADB,
+                )
                 if self._connection:
                     self._connection.close()
                 self._connection = None

@@ -23,7 +23,11 @@ def split_labels(text: str) -> list[str]:
 
 
 def tag_photo(
-    photo: StrPath, labels: Sequence[str] = (), k: int = 8, model: StrPath = DEFAULT_MODEL, vocabulary: str | None = None
+    photo: StrPath,
+    labels: Sequence[str] = (),
+    k: int = 8,
+    model: StrPath = DEFAULT_MODEL,
+    vocabulary: str | None = None,
 ) -> list[Tag]:
     """At most `k` tags, best first: only those worth showing, so perhaps none."""
     encoder = load_encoder(model)
@@ -36,7 +40,9 @@ def tag_vector(
     if len(labels) > MAX_LABELS:
         raise ImpastoError(f"There are {len(labels):,} labels; the limit is {MAX_LABELS}.")
     if vocabulary not in (None, *encoder.vocabularies):
-        raise ImpastoError(f"{encoder.title} has the vocabularies {' and '.join(encoder.vocabularies)}, not {vocabulary!r}.")
+        raise ImpastoError(
+            f"{encoder.title} has the vocabularies {' and '.join(encoder.vocabularies)}, not {vocabulary!r}."
+        )
     if labels:
         scores = [float(vector @ photo) for vector in encoder.embed_labels(labels)]
         found = sorted(zip(labels, scores, strict=True), key=lambda pair: -pair[1])

@@ -11,10 +11,10 @@ from core.downloads import fetch
 from core.hardware import Hardware
 from core.images import Pixels
 from core.pretrained import open_weights
+from core.search.siglip import REPOSITORY
 from core.search.transformer import FloatLinear, Layer, Linear, Weights, attend, fastest_linear
 from core.search.vectors import Vectors, unit
 
-REPOSITORY = "google/siglip-base-patch16-224"
 LAYERS, TOKENS, PAD = 12, 64, 1
 # Patches merged in each layer, of 196. Merging early costs more accuracy for the same saving.
 MERGES = (0, 0, 0, 0, 0, 0, 64, 0, 32, 0, 32, 0)

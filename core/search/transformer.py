@@ -101,7 +101,9 @@ class Weights:
 class Layer:
     def __init__(self, weights: Weights) -> None:
         self.norm = weights.norm("layer_norm1")
-        self.query, self.key, self.value, self.out = (weights.linear(f"self_attn.{n}_proj") for n in ("q", "k", "v", "out"))
+        self.query, self.key, self.value, self.out = (
+            weights.linear(f"self_attn.{n}_proj") for n in ("q", "k", "v", "out")
+        )
         self.mlp = weights.mlp("layer_norm2")
 
     def __call__(self, x: Tensor, sizes: Tensor, merge: int = 0) -> tuple[Tensor, Tensor]:

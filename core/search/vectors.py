@@ -22,3 +22,8 @@ def best(scores: NDArray[Any], k: int) -> NDArray[np.intp]:
     """The positions of the `k` highest scores, highest first."""
     top = np.argpartition(-scores, k)[:k] if k < len(scores) else np.arange(len(scores))
     return top[np.lexsort((top, -scores[top]))]
+
+
+def dot(rows: Vectors, query: Vectors) -> Vectors:
+    # einsum stays on one thread. BLAS's threads would spin on after it, and slow the text model down.
+    return np.einsum("nd,d->n", rows, query)

@@ -79,7 +79,9 @@ def _convert_vec(path: Path, table: Path) -> None:
                 if len(vector) < 2 or len(vector) != len((vectors or [vector])[0]) or not np.isfinite(vector).all():
                     raise ValueError
             except ValueError:
-                raise ImpastoError(f"{path.name} is no fastText file: line {number} is not a word and its vector.") from None
+                raise ImpastoError(
+                    f"{path.name} is no fastText file: line {number} is not a word and its vector."
+                ) from None
             words.append(word)
             vectors.append(vector)
     if len(words) < max(2, promised):

@@ -15,11 +15,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.errors import ImpastoError, did_you_mean
-from core.search.vectors import Vectors, best, to_bytes, unit
+from core.search.vectors import Vectors, best, dot, to_bytes, unit
 from core.tensorfile import FileFormat
 
 FORMAT = FileFormat("word table", 1)
-FILLERS = frozenset("a an the of and or in on at to with for is are its some photo picture image".split())
+FILLERS = {
+    *("a", "an", "the", "of", "and", "or", "in", "on", "at", "to", "with", "for", "is", "are", "its", "some"),
+    *("photo", "picture", "image"),
+}
 _COMMON = 200_000  # words offered as neighbours and spellings; the rest of a huge model is mostly noise
 _CHUNK = 50_000
 _ENDINGS = (("ies", "y"), ("ves", "f"), ("ves", "fe"), ("men", "man"), ("s", ""), ("es", ""))
@@ -46,7 +49,9 @@ def write_table(path: Path, words: Sequence[str], vectors: NDArray[Any], subword
     mean = unit(vectors[:_COMMON]).mean(0)
     encoded = [word.encode(errors="replace") for word in words]
     arrays = {
-        "vectors": np.concatenate([to_bytes(unit(vectors[i : i + _CHUNK]) - mean) for i in range(0, len(words), _CHUNK)]),
+        "vectors": np.concatenate(
+            [to_bytes(unit(vectors[i : i + _CHUNK]) - mean) for i in range(0, len(words), _CHUNK)]
+        ),
         "mean": mean,
         "text": np.frombuffer(b"".join(encoded), np.uint8),
         "starts": np.cumsum([0, *map(len, encoded)], dtype=np.uint32),
@@ -90,8 +95,17 @@ class WordTable:
         return unit(np.mean(known, axis=0)) if known else None, [word for word in found if found[word] is None]
 
     def nearest(self, vector: Vectors, k: int) -> list[tuple[str, float]]:
-        scores = self._common_vectors @ vector
+        scores = dot(self._common_vectors, vector)
         return [(self._common_words[row].replace("_", " "), float(scores[row])) for row in best(scores, k)]
+
+    def nearest_to_sum(self, terms: Sequence[tuple[str, float]], k: int) -> list[tuple[str, float]]:
+        """The words nearest to a weighted sum of phrases, apart from those phrases."""
+        total = unit(np.sum([weight * self.vector(text) for text, weight in terms], axis=0))
+        given = {" ".join(split_words(text)) for text, _ in terms}
+        return [found for found in self.nearest(total, k + len(given)) if found[0].lower() not in given][:k]
+
+    def closeness(self, first: str, second: str) -> float:
+        return float(self.vector(first) @ self.vector(second))
 
     @cached_property
     def _common_words(self) -> list[str]:

@@ -1,13 +1,15 @@
 """Paints a folder into another, keeping its tree and going on where an earlier run stopped."""
 
 import json
+import tempfile
 import threading
+import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from core.errors import ImpastoError, explain
-from core.files import StrPath, check_writable, digest
+from core.files import StrPath, check_writable, digest, replacing
 from core.folders import existing_folder, is_picture, is_video, walk
 from core.parallel import map_ahead
 from core.progress import Counter, Progress, Skipped
@@ -42,7 +44,7 @@ def stylize_folder(style: Painter, folder: StrPath, output: StrPath, controls: C
 
 def painting_folder(style: Painter, folder: Path, output: Path, controls: Controls) -> Iterator[Progress]:
     folder, output = existing_folder(folder), output.resolve()
-    if folder.is_relative_to(output) and (folder == output or (folder / folder.relative_to(output)).exists()):
+    if output.exists() and output.samefile(folder):
         raise ImpastoError(f"Writing to {output} would put results among the inputs; choose another output folder.")
     if output.is_file():
         raise ImpastoError(f"{output} is a file, but a folder's pictures are written to a folder.")
@@ -53,6 +55,21 @@ def painting_folder(style: Painter, folder: Path, output: Path, controls: Contro
         sources = [source for source in sources if not source.is_relative_to(output)]
     if not sources:
         raise ImpastoError(f"There are no pictures or videos in {folder}.")
+    yield from (Progress(0, len(sources), skipped=skipped) for skipped in unlisted)
+    yield from _painting_files(style, sources, [source.relative_to(folder) for source in sources], output, controls)
+
+
+def painting_into_zip(style: Painter, sources: list[Path], output: Path, controls: Controls) -> Iterator[Progress]:
+    with tempfile.TemporaryDirectory(dir=output.parent, ignore_cleanup_errors=True) as folder:
+        yield from _painting_files(style, sources, [Path(source.name) for source in sources], Path(folder), controls)
+        with replacing(output) as partial, zipfile.ZipFile(partial, "w") as archive:
+            for entry in walk(Path(folder)):
+                archive.write(entry.path, entry.name)
+
+
+def _painting_files(
+    style: Painter, sources: list[Path], names: list[Path], output: Path, controls: Controls
+) -> Iterator[Progress]:
     journal, stopping = _Journal(output / JOURNAL), threading.Event()
 
     def paint(job: tuple[Path, str]) -> Skipped | None:
@@ -73,10 +90,9 @@ def painting_folder(style: Painter, folder: Path, output: Path, controls: Contro
         return None
 
     counter = Counter(len(sources), "Painting files")
-    yield from (counter.advance(0, skipped=skipped) for skipped in unlisted)
     # A second thread reads and writes while the first paints; at a fine brush memory allows only one.
     threads = 2 if max(controls.working_size(8000, 6000)) < 2000 else 1
-    results = map_ahead(paint, zip(sources, _output_names(folder, sources), strict=True), threads, ahead=threads)
+    results = map_ahead(paint, zip(sources, _output_names(names), strict=True), threads, ahead=threads)
     try:
         for skipped in results:
             yield counter.advance(skipped=skipped)
@@ -84,11 +100,11 @@ def painting_folder(style: Painter, folder: Path, output: Path, controls: Contro
         stopping.set()
 
 
-def _output_names(folder: Path, sources: list[Path]) -> Iterator[str]:
+def _output_names(names: list[Path]) -> Iterator[str]:
     """Distinct even where the output's drive ignores case."""
     taken = set()
-    for source in sources:
-        wanted = name = source.relative_to(folder).with_name(output_name(source.name))
+    for source in names:
+        wanted = name = source.with_name(output_name(source.name))
         number = 1
         while name.as_posix().casefold() in taken:
             name = wanted.with_stem(f"{wanted.stem}-{(number := number + 1)}")

@@ -66,7 +66,11 @@ def _painting_video(style: Painter, source: Path, output: Path, controls: Contro
             counter = Counter(clip.frames, "Painting frames")
             for _ in clip.convert(output, partial(style.paint, controls=controls, steady=Steady())):
                 yield counter.advance()
-        elif images.can_write(output) and output.suffix.lower() != ".gif" and (first := next(clip.pictures(), None)) is not None:
+        elif (
+            images.can_write(output)
+            and output.suffix.lower() != ".gif"
+            and (first := next(clip.pictures(), None)) is not None
+        ):
             images.write_picture(Picture(style.paint(first, controls)), output)
         else:
             raise ImpastoError(f"Can't write {output.name}: a video is written as .mp4.")

@@ -43,7 +43,9 @@ class Fast:
     CROP_SIZES = (112, 112, 112, 128, 128, 128, 144, 160, 176, 208)  # by tenths of the run
     steps = math.inf
 
-    def __init__(self, painting: Pixels, crops: Crops, recipe: Recipe, hardware: Hardware, start: Network | None) -> None:
+    def __init__(
+        self, painting: Pixels, crops: Crops, recipe: Recipe, hardware: Hardware, start: Network | None
+    ) -> None:
         self._crops, self._hardware, self._chance = crops, hardware, random.Random(recipe.seed)
         self._rate = self.RATE / 2 if start else self.RATE  # a finished style needs refining, not shaking up
         self.loss = PerceptualLoss(load_vgg(hardware), painting, recipe.style_weight)
@@ -63,9 +65,13 @@ class Fast:
 class ClassicRecipe:
     RATE = 1e-3
 
-    def __init__(self, painting: Pixels, crops: Crops, recipe: Recipe, hardware: Hardware, start: Network | None) -> None:
+    def __init__(
+        self, painting: Pixels, crops: Crops, recipe: Recipe, hardware: Hardware, start: Network | None
+    ) -> None:
         self._crops, self._hardware, self._recipe = crops, hardware, recipe
-        self.loss = PerceptualLoss(load_vgg(hardware), painting, recipe.style_weight or CLASSIC_STYLE_WEIGHT, FULL_DEPTH)
+        self.loss = PerceptualLoss(
+            load_vgg(hardware), painting, recipe.style_weight or CLASSIC_STYLE_WEIGHT, FULL_DEPTH
+        )
         network = start or Classic()
         install(network, hardware)
         self.descent = Descent(network, torch.optim.Adam(network.parameters(), self.RATE), averaging=1, clip=math.inf)
@@ -74,7 +80,9 @@ class ClassicRecipe:
 
     def step(self, progress: float) -> float | None:
         size = self._recipe.image_size // MULTIPLE * MULTIPLE
-        photos = to_tensor(np.stack([self._crops.centred(size) for _ in range(self._recipe.batch_size)]), self._hardware)
+        photos = to_tensor(
+            np.stack([self._crops.centred(size) for _ in range(self._recipe.batch_size)]), self._hardware
+        )
 
         def objective() -> tuple[Tensor, Tensor]:
             content, style = self.loss(self.descent.model(photos).float(), photos)

@@ -43,7 +43,9 @@ class Painter(ABC):
         return self.paint(pixels, Controls(strength, brush, keep_colors))
 
     def paint(self, pixels: Pixels, controls: Controls, steady: Steady | None = None) -> Pixels:
-        if not (isinstance(pixels, np.ndarray) and pixels.dtype == np.uint8 and pixels.shape[2:] == (3,) and pixels.size):
+        if not (
+            isinstance(pixels, np.ndarray) and pixels.dtype == np.uint8 and pixels.shape[2:] == (3,) and pixels.size
+        ):
             raise ImpastoError("A style paints a NumPy array of uint8 RGB, height x width x 3.")
         pixels = np.ascontiguousarray(pixels)
         small = reduce(pixels, controls.working_size(*pixels.shape[1::-1]))

@@ -29,7 +29,9 @@ class Shelf:
         if found := paths.get(name) or paths.get(slug(name)):
             return found
         hint = did_you_mean(slug(name), paths, most=1)
-        raise ImpastoError(f"There is no style named {name!r}{hint if hint != '.' else '; `impasto styles` lists them.'}")
+        raise ImpastoError(
+            f"There is no style named {name!r}{hint if hint != '.' else '; `impasto styles` lists them.'}"
+        )
 
     def resolve(self, style: StrPath) -> Path:
         """A name, or a path to a file."""

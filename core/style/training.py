@@ -51,13 +51,19 @@ class Training:
         network, earlier = read_style(shelf.resolve(start)) if start else (None, Card(""))
         source: Source = painting or earlier.painting
         if not source:
-            raise ImpastoError("Training needs a painting" + (", and this style does not hold its own." if start else "."))
+            raise ImpastoError(
+                "Training needs a painting" + (", and this style does not hold its own." if start else ".")
+            )
         if painting:
-            pixels = read_painting(source, recipe.style_size or (CLASSIC_STYLE_SIZE if recipe.kind == "classic" else None))
+            pixels = read_painting(
+                source, recipe.style_size or (CLASSIC_STYLE_SIZE if recipe.kind == "classic" else None)
+            )
         else:
             pixels = read_painting(source, recipe.style_size) if recipe.style_size else read_pixels(source)
             recipe = replace(recipe, style_weight=recipe.style_weight or earlier.style_weight)
-        title = name or (Path(output).stem if output else shelf.free_title(Path(painting).stem if painting else earlier.title))
+        title = name or (
+            Path(output).stem if output else shelf.free_title(Path(painting).stem if painting else earlier.title)
+        )
         self.output = self._check_output(Path(output) if output else shelf.place_for(title, overwrite), painting)
         self._card = Card(title.strip(), thumbnail(pixels), to_jpeg(pixels, 95), steps=earlier.steps)
 
@@ -86,7 +92,9 @@ class Training:
             if self.seconds - saved > CHECKPOINT_SECONDS:
                 self._write_checkpoint()
                 saved = self.seconds
-            yield Progress(self.seconds, self.seconds / max(1e-9, min(1, self._share())), "Training", 1, loss, counted=False)
+            yield Progress(
+                self.seconds, self.seconds / max(1e-9, min(1, self._share())), "Training", 1, loss, counted=False
+            )
 
     def style(self) -> Style:
         """The style as it would be saved now: a running average of the weights, which beats the latest."""
@@ -146,7 +154,9 @@ def train_style(
     seed: int = 0,
 ) -> Style:
     """Learns a style, saves it under `name` or to `output`, and returns it. `Training` offers the rest."""
-    training = Training(painting, photos, Recipe("fast", minutes, style_size, style_weight, seed), name=name, output=output)
+    training = Training(
+        painting, photos, Recipe("fast", minutes, style_size, style_weight, seed), name=name, output=output
+    )
     for _ in training:
         pass
     return load_style(training.save())

@@ -102,7 +102,9 @@ def tag(
 
 def train_devise(
     folder: Annotated[Path, Argument(metavar="LABELLED_DIR", help="A folder of class folders.")],
-    vectors: Annotated[str | None, Option(metavar="FILE|HUB_ID", help="fastText vectors; else the built-in ones.")] = None,
+    vectors: Annotated[
+        str | None, Option(metavar="FILE|HUB_ID", help="fastText vectors; else the built-in ones.")
+    ] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="The head's file; else it is saved by name.")] = None,
     epochs: int = 8,
     rate: Annotated[float, Option(help="The peak learning rate.")] = 1e-3,
@@ -117,7 +119,9 @@ def train_devise(
 
     if find_rate and find_rate.suffix.lower() != ".svg":
         raise ImpastoError(f"Can't write {find_rate.name}: end the plot's name in .svg.")
-    training = DeviseTraining(folder, DeviseRecipe(epochs, rate, fine_tune), vectors, output, overwrite or bool(find_rate))
+    training = DeviseTraining(
+        folder, DeviseRecipe(epochs, rate, fine_tune), vectors, output, overwrite or bool(find_rate)
+    )
     for warning in training.warnings:
         say(warning)
     if find_rate:

@@ -41,7 +41,9 @@ def stylize(
     output: Annotated[Path, Option("--output", "-o", help="A file, whose ending sets the format, or a folder.")],
     style: Annotated[str, Option("--style", "-s", help=_STYLE)] = "starry-night",
     strength: Annotated[float, Option(help="From 0, the photo, to 1, all paint.")] = 1.0,
-    brush: Annotated[str, Option(help="finest, fine, medium, broad, broadest, or a size where medium is 1.")] = "medium",
+    brush: Annotated[
+        str, Option(help="finest, fine, medium, broad, broadest, or a size where medium is 1.")
+    ] = "medium",
     keep_colors: Annotated[bool, Option("--keep-colors", "--keep-colours", help="Keep the photo's colours.")] = False,
     blend: Annotated[str | None, Option(metavar="STYLE", help="A second style to mix in.")] = None,
     blend_share: Annotated[float, Option(help="How much of the second style, from 0 to 1.")] = 0.5,
@@ -55,7 +57,9 @@ def stylize(
     controls, shelf = core.style.Controls(strength, brush, keep_colors), core.style.Shelf()
     chosen = {output / f"{name}{Path(output_name(source.name)).suffix}": path for name, path in shelf.paths().items()}
     if not all_styles:
-        chosen = {output / output_name(source.name) if output.is_dir() and source.is_file() else output: shelf.resolve(style)}
+        chosen = {
+            output / output_name(source.name) if output.is_dir() and source.is_file() else output: shelf.resolve(style)
+        }
     failed = []
     for target, path in chosen.items():
         painter: core.style.Painter = core.style.load_style(path)
@@ -75,7 +79,9 @@ def train(
     photos: Annotated[Path | None, Option(metavar="DIR", help="Photos to practise on; else the samples.")] = None,
     minutes: Annotated[float | None, Option(help="The time to take; 2 if left out.")] = None,
     style_size: Annotated[int | None, Option(metavar="PX", help="The painting's short edge: the stroke size.")] = None,
-    style_weight: Annotated[float | None, Option(help="1e10 is the classic balance; else it suits the painting.")] = None,
+    style_weight: Annotated[
+        float | None, Option(help="1e10 is the classic balance; else it suits the painting.")
+    ] = None,
     name: Annotated[str | None, Option(help="The style's name; else the painting's.")] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="Write a .safetensors file here instead.")] = None,
     start: Annotated[str | None, Option("--from", metavar="STYLE", help="Train this style further.")] = None,

@@ -1,0 +1,1 @@
+"""`python -m benchmarks.NAME`: each measures one thing, beside its peer where it has one."""

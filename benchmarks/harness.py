@@ -1,0 +1,79 @@
+"""A real server, a real browser and a fake camera, for benchmarks and tests alike."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import av
+import numpy as np
+
+from core.images import read_pixels, resize
+from core.paths import SAMPLE_PHOTOS
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Browser
+
+IMPASTO = [sys.executable, "-m", "demo.cli"]
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    process: "subprocess.Popen[str]"
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def running_app(home: Path, *options: str, env: Mapping[str, str] | None = None) -> Iterator[Server]:
+    port = free_port()
+    command = [*IMPASTO, "serve", "--no-browser", "--port", str(port), *options]
+    environment = {**os.environ, "IMPASTO_HOME": str(home), **(env or {})}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout
+            if not any(line.startswith("Impasto is at") for line in process.stdout):
+                raise RuntimeError("The server did not start.")
+            yield Server(f"http://127.0.0.1:{port}/", process)
+        finally:
+            process.terminate()
+
+
+def find_chromium() -> str | None:
+    names = os.environ.get("IMPASTO_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium(camera: Path | None = None) -> Iterator["Browser"]:
+    """A page gets the camera only if its context grants the permission."""
+    from playwright.sync_api import sync_playwright
+
+    flags = ["--disable-gpu", "--disable-quic"]
+    flags += ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={camera}"] if camera else []
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=flags)
+
+
+def write_panning_clip(path: Path, frames: int = 60, codec: str = "rawvideo") -> Path:
+    """640x480 at 30 frames a second, swaying over a photo with sensor noise, so that no two frames are alike."""
+    scene, noise = resize(read_pixels(SAMPLE_PHOTOS / "astronaut.jpg"), 720, 720), np.random.default_rng(0)
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(codec, 30, width=640, height=480, pix_fmt="yuv420p")
+        assert isinstance(stream, av.VideoStream)
+        for number in range(frames):
+            top, left = (round(40 + 38 * wave(2 * np.pi * number / 60)) for wave in (np.sin, np.cos))
+            pixels = (scene[top : top + 480, left : left + 640] + noise.normal(0, 2, (480, 640, 1))).clip(0, 255)
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels.astype(np.uint8), "rgb24")))
+        container.mux(stream.encode(None))
+    return path

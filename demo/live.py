@@ -1,0 +1,110 @@
+"""The Live tab's WebSocket. Frames stay in memory, and only the newest one ever waits.
+
+The page sends its settings as JSON, and each frame as a 4-byte number and a JPEG. A frame is
+answered with its number, the milliseconds of painting and of all work (float32 each) and a JPEG,
+or with its number alone if a newer frame overtook it. `{"echo": x}` comes straight back, to measure the distance.
+"""
+
+import asyncio
+import json
+import struct
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from core.errors import ImpastoError
+from core.images import read_pixels, to_jpeg
+from core.style.controls import Controls
+from core.style.shelf import DEFAULT_STYLE
+from demo.studio import Studio
+from demo.visitor import Visitor
+
+_IDLE_SECONDS = 60  # a stream that sends nothing gives its place up
+
+
+class _Stream:
+    def __init__(self, visitor: Visitor, most_pixels: int) -> None:
+        self._visitor, self._most_pixels = visitor, most_pixels
+        self.settings: dict[str, Any] = {"style": DEFAULT_STYLE}
+        self._applied: dict[str, Any] | None = None
+        self.waiting: bytes | None = None
+
+    def paint(self, message: bytes) -> bytes:
+        from core.style import Steady
+
+        started = time.perf_counter()
+        if (settings := self.settings) != self._applied:
+            try:
+                share, strength = float(settings.get("share", 0.5)), float(settings.get("strength", 1))
+            except (TypeError, ValueError):
+                raise ImpastoError("The strength and the blend must be numbers.") from None
+            self._painter = self._visitor.painter(settings.get("style"), settings.get("second"), share)
+            self._controls = Controls(strength, settings.get("brush", "medium"), bool(settings.get("keep_colors")))
+            self._steady = Steady() if settings.get("steady", True) else None
+            self._applied, started = settings, time.perf_counter()
+        frame = read_pixels(message[4:], max_pixels=self._most_pixels)
+        decoded = time.perf_counter()
+        painted = self._painter.paint(frame, self._controls, self._steady)
+        inference = time.perf_counter() - decoded
+        jpeg = to_jpeg(painted, 80)
+        return message[:4] + struct.pack("<ff", 1e3 * inference, 1e3 * (time.perf_counter() - started)) + jpeg
+
+
+class LiveServer:
+    def __init__(self, studio: Studio) -> None:
+        self._studio, self._streams = studio, 0
+        self._painter = ThreadPoolExecutor(1)  # streams take turns, and torch keeps one warm set of threads
+
+    async def serve(self, socket: WebSocket) -> None:
+        await socket.accept()
+        self._streams += 1
+        try:
+            with suppress(WebSocketDisconnect, RuntimeError):  # the page may go at any moment
+                try:
+                    await self._run(socket)
+                except ImpastoError as error:
+                    await socket.send_json({"error": str(error)})
+                await socket.close()
+        finally:
+            self._streams -= 1
+
+    async def _run(self, socket: WebSocket) -> None:
+        limits = self._studio.limits
+        if self._streams > limits.live_streams:
+            raise ImpastoError(f"This server paints at most {limits.live_streams} cameras at once; try again soon.")
+        stream, arrived = _Stream(self._studio.visitor(socket.cookies), limits.live_pixels), asyncio.Event()
+        await socket.send_json({"most_pixels": limits.live_pixels})
+
+        async def listen() -> None:
+            while (message := await asyncio.wait_for(socket.receive(), _IDLE_SECONDS))["type"] == "websocket.receive":
+                if (frame := message.get("bytes")) is None:
+                    if "echo" in (settings := dict(json.loads(message["text"]))):
+                        await socket.send_json({"most_pixels": limits.live_pixels, "echo": settings["echo"]})
+                    else:
+                        stream.settings = settings
+                    continue
+                overtaken, stream.waiting = stream.waiting, frame
+                arrived.set()
+                if overtaken:
+                    await socket.send_bytes(overtaken[:4])
+
+        async def answer() -> None:
+            while await arrived.wait():
+                arrived.clear()
+                frame, stream.waiting = stream.waiting or b"", None
+                await socket.send_bytes(await asyncio.wrap_future(self._painter.submit(stream.paint, frame)))
+
+        tasks = [asyncio.create_task(listen()), asyncio.create_task(answer())]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
+        except TimeoutError:
+            raise ImpastoError("The camera sent nothing for a minute, so Live stopped.") from None
+        except (ValueError, TypeError):
+            raise ImpastoError("The settings are not a JSON object.") from None
+        finally:
+            for task in tasks:
+                task.cancel()

@@ -8,11 +8,13 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import av
 import numpy as np
+import psutil
 
 from core.images import read_pixels, resize
 from core.paths import SAMPLE_PHOTOS
@@ -27,6 +29,9 @@ IMPASTO = [sys.executable, "-m", "demo.cli"]
 class Server:
     url: str
     process: "subprocess.Popen[str]"
+
+    def gigabytes(self) -> float:
+        return psutil.Process(self.process.pid).memory_info().rss / 1e9
 
 
 def free_port() -> int:
@@ -65,11 +70,11 @@ def chromium(camera: Path | None = None) -> Iterator["Browser"]:
         yield playwright.chromium.launch(executable_path=find_chromium(), args=flags)
 
 
-def write_panning_clip(path: Path, frames: int = 60, codec: str = "rawvideo") -> Path:
-    """640x480 at 30 frames a second, swaying over a photo with sensor noise, so that no two frames are alike."""
+def write_panning_clip(path: Path, frames: int = 60, codec: str = "rawvideo", rate: Fraction = Fraction(30)) -> Path:
+    """640x480, swaying over a photo with sensor noise, so that no two frames are alike."""
     scene, noise = resize(read_pixels(SAMPLE_PHOTOS / "astronaut.jpg"), 720, 720), np.random.default_rng(0)
     with av.open(str(path), "w") as container:
-        stream = container.add_stream(codec, 30, width=640, height=480, pix_fmt="yuv420p")
+        stream = container.add_stream(codec, rate, width=640, height=480, pix_fmt="yuv420p")
         assert isinstance(stream, av.VideoStream)
         for number in range(frames):
             top, left = (round(40 + 38 * wave(2 * np.pi * number / 60)) for wave in (np.sin, np.cos))

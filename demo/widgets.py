@@ -22,7 +22,9 @@ def widget(
 ) -> gr.HTML:
     """`props` can be updated later. What is `fixed` goes into the script, where no update can drop it."""
     start = f"impasto.{kind}(element.firstElementChild, props, trigger, watch, {json.dumps(fixed)})"
-    return gr.HTML(value, html_template=template, js_on_load=start, apply_default_css=False, elem_id=name, **props or {})
+    return gr.HTML(
+        value, html_template=template, js_on_load=start, apply_default_css=False, elem_id=name, **props or {}
+    )
 
 
 def note(name: str, text: str = "") -> gr.HTML:

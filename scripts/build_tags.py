@@ -1,7 +1,7 @@
 """Builds assets/tags.safetensors, the built-in tags and their SigLIP vectors: `python -m scripts.build_tags CAPTIONS`.
 
-The tags are ImageNet's classes, then the concrete nouns that are commonest in WordNet's sense counts
-and in a file of captions (one a line). Needs Debian's wordnet-base.
+The tags are ImageNet's classes, then the concrete nouns that are commonest in WordNet's sense counts,
+in the built-in vocabulary and in a file of captions (one a line). Needs Debian's wordnet-base.
 """
 
 from collections import Counter
@@ -13,21 +13,35 @@ import typer
 from core.search.nouns import imagenet_classes
 from core.search.siglip import TAGS_FILE, TAGS_FORMAT, Siglip
 from core.search.vectors import to_bytes
+from core.search.word_sources import open_words
 from core.search.words import FILLERS, split_words
-from scripts.wordnet import WORDNET, read_synsets
+from scripts.wordnet import VISIBLE_TOPICS, WORDNET, noun_senses, read_synsets
 
-VISIBLE_TOPICS = {5, 6, 13, 17, 20}  # animals, artifacts, food, natural objects, plants
 # A photo app should not guess at who someone is, so the only people are these.
 PEOPLE = "person man woman child boy girl baby family crowd couple bride musician astronaut athlete chef photographer"
 SCENES = """sunset sunrise night snow rain fog cloud rainbow storm lightning fire fireworks wave city village skyline
 park forest desert field meadow countryside landscape portrait selfie wedding party concert orchestra parade picnic
 birthday football baseball basketball tennis golf skiing surfing swimming cycling hiking camping dancing autumn winter
 screenshot document receipt map text chart smartphone pyramid grass tree flower ruins sculpture graffiti playground"""
+UNKIND = {
+    "brothel",
+    "morgue",
+    "drug",
+    "contraceptive",
+    "condom",
+    "female",
+    "male",
+    "bitch",
+    "ass",
+    "cock",
+    "john",
+    "junk",
+}
 
 
 def everyday_nouns(captions: Path) -> list[str]:
     synsets = {synset.id: synset for synset in read_synsets("noun")}
-    children = Counter(parent for synset in synsets.values() for parent in synset.parents)
+    ranks = {word: rank for rank, word in enumerate(open_words().common_words)}
     seen = Counter(split_words(captions.read_text()))
     as_noun, otherwise = Counter[str](), Counter[str]()
     for line in (WORDNET / "cntlist.rev").read_text().splitlines():
@@ -35,20 +49,12 @@ def everyday_nouns(captions: Path) -> list[str]:
         lemma, _, sense = key.partition("%")
         (as_noun if sense[0] == "1" and int(sense[2:4]) in VISIBLE_TOPICS else otherwise)[lemma] += int(count)
     scores = {}
-    for line in (WORDNET / "index.noun").read_text().splitlines():
-        if line.startswith(" "):
-            continue
-        lemma, _, senses, *rest = line.split()
-        usual = synsets["n" + rest[-int(senses)]]
-        name = lemma.replace("_", " ")
-        if (
-            usual.topic in VISIBLE_TOPICS
-            and name in usual.names
-            and len(name) > 2
-            and as_noun[lemma] >= otherwise[lemma]
-        ):
-            kinds = children[usual.id] if name == usual.names[0] else 0  # a word with many kinds is a common one
-            scores[name] = as_noun[lemma] + seen[lemma] + seen[lemma + "s"] + min(kinds, 6) / 4
+    for lemma, senses in noun_senses().items():
+        usual, name = synsets[senses[0]], lemma.replace("_", " ")
+        visible = usual.topic in VISIBLE_TOPICS and as_noun[lemma] >= otherwise[lemma]
+        if visible and name in usual.names[:2] and len(name) > 2:
+            familiarity = 12_000 / (1000 + ranks.get(lemma, len(ranks)))
+            scores[name] = min(as_noun[lemma], 9) + seen[lemma] + seen[lemma + "s"] + familiarity
     return [name for name in sorted(scores, key=lambda name: (-scores[name], name)) if name not in FILLERS]
 
 
@@ -60,8 +66,7 @@ def main(captions: Path, everyday: int = 2000) -> None:
         for noun in dict.fromkeys([*PEOPLE.split(), *SCENES.split(), *everyday_nouns(captions)])
         if noun not in taken
     ]
-    labels = classes + nouns[:everyday]
-    print(*labels[1000::12], sep=", ", flush=True)
+    labels = classes + [noun for noun in nouns[:everyday] if noun not in UNKIND]
     TAGS_FORMAT.write(TAGS_FILE, {"vectors": to_bytes(np.stack(Siglip().embed_labels(labels)))}, {"labels": labels})
 
 

@@ -11,6 +11,7 @@ import random
 import re
 import tempfile
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import fasttext
@@ -18,9 +19,10 @@ import numpy as np
 from timm.data import ImageNetInfo
 
 from core.search.nouns import NOUNS_FILE
+from core.search.vectors import Vectors, unit
 from core.search.word_sources import BUILT_IN_WORDS
 from core.search.words import FILLERS, split_words, write_table
-from scripts.wordnet import Synset, read_synsets
+from scripts.wordnet import VISIBLE_TOPICS, Synset, noun_senses, read_synsets
 
 GCIDE = Path("/usr/share/dictd/gcide.dict.dz")
 DIMENSIONS, MOST_WORDS = 96, 86_000  # what fits in 10 MB
@@ -56,6 +58,40 @@ def gcide_lines() -> Iterator[list[str]]:
         yield [word for word in split_words(bare) if word not in FILLERS and word.isalpha()]
 
 
+def retrofit(words: list[str], vectors: Vectors, synsets: dict[str, Synset]) -> Vectors:
+    """Moves each noun halfway to its WordNet senses, whose vectors come from their names, glosses and ancestors.
+
+    A dictionary is a small corpus: without this, "dog" and "puppy" are barely related.
+    """
+    vectors, rows = unit(unit(vectors) - unit(vectors).mean(0)), {word: row for row, word in enumerate(words)}
+
+    def total(parts: list[Vectors]) -> Vectors:
+        return unit(np.sum([np.zeros(DIMENSIONS), *parts], axis=0))
+
+    def phrase(name: str) -> Vectors:
+        parts = [joined(name)] if joined(name) in rows else joined(name).split("_")
+        return total([vectors[rows[word]] for word in parts if word in rows])
+
+    @cache
+    def sense(key: str) -> Vectors:
+        synset = synsets[key]
+        told = [rows[word] for word in split_words(synset.gloss.split('"')[0]) if word in rows]
+        gloss = total([vectors[row] * min(1, row / 1500) for row in told])  # the commonest words say little
+        own = unit(total([phrase(name) for name in synset.names + synset.names[:1]]) + 0.7 * gloss)
+        return unit(own + 0.7 * total([sense(parent) for parent in synset.parents]))
+
+    pulls = {
+        word: total(
+            [sense(key) * (1 + (synsets[key].topic in VISIBLE_TOPICS)) / n**1.5 for n, key in enumerate(keys[:5], 1)]
+        )
+        for lemma, keys in noun_senses().items()
+        if (word := "_".join(split_words(lemma))) in rows
+    }
+    return vectors + np.stack(
+        [pulls.get(word, pulls.get(word.removesuffix("s"), np.zeros(DIMENSIONS))) for word in words]
+    )
+
+
 def main() -> None:
     synsets = {s.id: s for part in ("noun", "verb", "adj") for s in read_synsets(part)}
     nouns = {key: synset.names for key, synset in synsets.items() if key[0] == "n"}
@@ -86,7 +122,9 @@ def main() -> None:
     ranks = {word: rank for rank, word in enumerate(model.words)}
     extra = [word for word in model.words if word not in required and word.isalpha()][: MOST_WORDS - len(required)]
     words = sorted([*required, *extra], key=lambda word: (ranks.get(word, len(ranks)), word))
-    write_table(BUILT_IN_WORDS, words, np.stack([model.get_word_vector(word) for word in words]))
+    write_table(
+        BUILT_IN_WORDS, words, retrofit(words, np.stack([model.get_word_vector(word) for word in words]), synsets)
+    )
     print(f"{len(words)} words, {len(required)} of them from WordNet's nouns")
 
 

@@ -60,14 +60,14 @@ class DeviseTraining:
         self._table = open_words(self._source)
         self.data = read_labelled(self.folder, self._table)
         self.warnings, self.words = self.data.warnings, torch.from_numpy(self.data.vectors)
-        self.unseen = torch.arange(len(self.words)) % UNSEEN_EVERY == UNSEEN_EVERY - 1
+        self.unseen = torch.arange(len(self.words)) % UNSEEN_EVERY == 0
         self.results: dict[str, Rates] = {}
         self.rate_losses: list[tuple[float, float]] = []
         self._backbone, self._tuned = Backbone(), False
 
     def __iter__(self) -> Iterator[Progress]:
         yield from self.reading()
-        if int(self.unseen.sum()) >= 2:
+        if len(self.words) >= 2 * UNSEEN_EVERY:
             # The saved head must know every class, so a trial head shows what happens to the others.
             trial = yield from self.fitting(~self.held & ~self.unseen[self.classes], "Trial without every fifth class")
             self._measure("Held-out classes (trial head)", trial, self.unseen[self.classes], self.unseen)
@@ -137,7 +137,7 @@ class DeviseTraining:
             f"{name}: hit@1 {one:.2f}, hit@5 {five:.2f}, hit@10 {ten:.2f}"
             for name, (one, five, ten) in self.results.items()
         ]
-        few = [] if int(self.unseen.sum()) >= 2 else ["Held-out classes are measured from ten classes up."]
+        few = [] if len(self.words) >= 2 * UNSEEN_EVERY else ["Held-out classes are measured from ten classes up."]
         return [
             f"{len(self.words):,} classes, {len(self.paths):,} photos, {int(self.held.sum()):,} held out.",
             *lines[::-1],

@@ -11,8 +11,8 @@ from core.search.vectors import Vectors
 
 _LIKELIEST = 10
 _HIDDEN, _DROPOUT = 1024, 0.2
-_SHARPNESS = 2.0  # softens the classifier, whose binary training makes it overconfident
-_GATE_WIDTH = 0.03
+_TEMPERATURE = 1.5  # softens the classifier, whose binary training makes it overconfident
+_GATE_WIDTH = 0.08
 _UNFAMILIAR_SHARE = 0.04  # of the training photos, which sets the gate's midpoint
 
 
@@ -26,7 +26,7 @@ class Conse:
 
     def __call__(self, activations: Tensor) -> Tensor:
         scores, classes = F.linear(activations[:, POOLED:], self._weight, self._bias).topk(_LIKELIEST)
-        return F.normalize(((scores / _SHARPNESS).softmax(1)[..., None] * self._classes[classes]).sum(1))
+        return F.normalize(((scores / _TEMPERATURE).softmax(1)[..., None] * self._classes[classes]).sum(1))
 
 
 class Head(nn.Module):
@@ -38,7 +38,6 @@ class Head(nn.Module):
 
     words: Tensor  # each class's word vector
     prototypes: Tensor  # each class's mean activations
-    centre: Tensor
     midpoint: Tensor
 
     def __init__(self, classes: int, dimensions: int) -> None:
@@ -54,7 +53,6 @@ class Head(nn.Module):
         )
         self.register_buffer("words", torch.zeros(classes, dimensions))
         self.register_buffer("prototypes", torch.zeros(classes, POOLED))
-        self.register_buffer("centre", torch.zeros(POOLED))
         self.register_buffer("midpoint", torch.zeros(()))
 
     def forward(self, activations: Tensor) -> Tensor:
@@ -76,4 +74,4 @@ class Head(nn.Module):
         self.midpoint = torch.tensor(float(np.quantile(among_others.numpy(), _UNFAMILIAR_SHARE)))
 
     def _traits(self, activations: Tensor) -> Tensor:
-        return F.normalize(activations[:, POOLED:].clamp(min=0).sqrt() - self.centre)
+        return F.normalize(activations[:, POOLED:].clamp(min=0).sqrt())

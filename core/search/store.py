@@ -145,6 +145,13 @@ class Store:
             rows = db.execute("SELECT path, problem FROM photos WHERE problem NOTNULL AND missing_since ISNULL")
             return [Skipped(str(self.folder / os.fsdecode(path)), problem) for path, problem in rows]
 
+    def close(self) -> None:
+        """The next use opens it again."""
+        with self._lock:
+            if self._connection:
+                self._connection.close()
+            self._connection = None
+
     @contextmanager
     def _using(self) -> Iterator[sqlite3.Connection]:
         """One transaction."""
@@ -157,9 +164,7 @@ class Store:
                     sqlite3.SQLITE_CORRUPT,
                     sqlite3.SQLITE_NOTADB,
                 )
-                if self._connection:
-                    self._connection.close()
-                self._connection = None
+                self.close()
                 if not damaged:
                     raise ImpastoError(f"Can't use the index {self.path}: {error}.") from error
                 self.path.replace(self.path.with_suffix(".damaged"))

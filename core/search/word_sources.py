@@ -52,12 +52,17 @@ def _convert_bin(path: Path, table: Path) -> None:
     import fasttext
 
     try:
+        # fastText would read on past the end of a cut-off file, so its header is checked against its size.
+        header = np.fromfile(path, "<i4", 19).tolist()
+        dimensions, buckets, entries, count = header[2], header[10], header[16], header[17]
+        if path.stat().st_size < 4 * dimensions * (count + buckets + (header[18] or count)) + 10 * entries:
+            raise ValueError
         model = fasttext.load_model(str(path))
         words = model.get_words(on_unicode_error="replace")
         settings = model.f.getArgs()
         rows = model.get_input_matrix()[len(words) :]
-    except (ValueError, RuntimeError, MemoryError) as error:
-        raise ImpastoError(f"{path.name} is a damaged or quantized fastText model.") from error
+    except (ValueError, IndexError, RuntimeError, MemoryError) as error:
+        raise ImpastoError(f"{path.name} is a cut-off, damaged or quantized fastText model.") from error
     subwords = Subwords(rows, settings.minn, settings.maxn) if settings.maxn and len(rows) else None
     write_table(table, words, np.stack([model.get_word_vector(word) for word in words]), subwords)
 

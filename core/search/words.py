@@ -77,7 +77,7 @@ class WordTable:
         """A word or a phrase. Every word of it must be known, or made of known subwords."""
         found, unknown = self.lookup(text)
         if unknown:
-            near = [w for w in self._common_words if abs(len(w) - len(unknown[0])) <= 2 and w[0] == unknown[0][0]]
+            near = [w for w in self.common_words if abs(len(w) - len(unknown[0])) <= 2 and w[0] == unknown[0][0]]
             raise UnknownWord(f"The word {unknown[0]!r} is not in the vocabulary{did_you_mean(unknown[0], near)}")
         if found is None:
             raise UnknownWord(f"There is no word in {text!r}.")
@@ -96,7 +96,7 @@ class WordTable:
 
     def nearest(self, vector: Vectors, k: int) -> list[tuple[str, float]]:
         scores = dot(self._common_vectors, vector)
-        return [(self._common_words[row].replace("_", " "), float(scores[row])) for row in best(scores, k)]
+        return [(self.common_words[row].replace("_", " "), float(scores[row])) for row in best(scores, k)]
 
     def nearest_to_sum(self, terms: Sequence[tuple[str, float]], k: int) -> list[tuple[str, float]]:
         """The words nearest to a weighted sum of phrases, apart from those phrases."""
@@ -108,7 +108,7 @@ class WordTable:
         return float(self.vector(first) @ self.vector(second))
 
     @cached_property
-    def _common_words(self) -> list[str]:
+    def common_words(self) -> list[str]:
         starts = self._arrays["starts"][: _COMMON + 1].tolist()
         text = self._arrays["text"][: starts[-1]].tobytes()
         return [text[start:end].decode() for start, end in pairwise(starts)]

@@ -18,7 +18,7 @@ class WideConv(Conv):
     """
 
     def forward(self, x: Tensor) -> Tensor:
-        if self.training:
+        if self.training or torch.onnx.is_in_onnx_export():
             return super().forward(x)
         weight, bias = self.cast(x)
         phases = [F.pad(weight, (c, 3 - c, r, 3 - r)) for r in range(_CELL) for c in range(_CELL)]

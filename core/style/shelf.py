@@ -66,7 +66,9 @@ class Shelf:
         from core.style.painter import load_style, thumbnail
 
         network, card = read_style(Path(file))
-        picture = card.thumbnail or thumbnail(load_style(Path(file))(read_pixels(SAMPLE_PHOTOS / "windmills.jpg")))
+        picture = card.thumbnail or thumbnail(
+            load_style(Path(file))(read_pixels(SAMPLE_PHOTOS / "chateau_de_chenonceau.jpg"))
+        )
         card = replace(card, title=title or self.free_title(card.title), thumbnail=picture)
         write_style(path := self.place_for(card.title), network, card)
         return path.stem

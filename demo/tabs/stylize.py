@@ -27,7 +27,7 @@ from demo.widgets import job_note, said
 from demo.wiring import Changes, Wiring
 from demo.wording import duration
 
-SAMPLES = ("windmills", "astronaut", "neuschwanstein_castle", "cat", "skyline_and_sailboats", "scarlet_macaw")
+SAMPLES = ("chateau_de_chenonceau", "astronaut", "taj_mahal", "horses", "city_highway", "dog")
 _PREVIEW_SHORT_EDGE, _SHOWN_EDGE, _SHEET_EDGE = 1100, 2048, 512
 _JOB = "painting"
 

@@ -26,7 +26,7 @@ from demo.wiring import Changes, Wiring
 from demo.wording import count, duration
 
 _JOB = "training"
-_PREVIEW_PHOTO = SAMPLE_PHOTOS / "windmills.jpg"
+_PREVIEW_PHOTO = SAMPLE_PHOTOS / "chateau_de_chenonceau.jpg"
 _PREVIEW_SECONDS = 4
 _WEIGHTS = [("Suit the painting", 0), ("Light", 3e9), ("Classic", 1e10), ("Strong", 5e10), ("Very strong", 2e11)]
 

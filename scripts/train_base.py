@@ -20,9 +20,8 @@ from core.paths import PAINTINGS, SAMPLE_PHOTOS
 from core.style.base import BASE_FILE, Base, describe, load_base
 from core.style.crops import Crops
 from core.style.descent import Descent, guided_loss
-from core.style.layers import Window, install, to_tensor
+from core.style.layers import install, to_tensor
 from core.style.loss import PerceptualLoss
-from core.style.methods import random_window
 from core.style.optimizer import Soap
 from core.style.painting import read_painting
 from core.style.vgg import load_vgg
@@ -57,8 +56,8 @@ def inked(photo: Pixels, chance: random.Random) -> Pixels:
     return resize(flat, VARIANT_EDGE, VARIANT_EDGE)
 
 
-def objective(base: Base, loss: PerceptualLoss, photos: Tensor, window: Window, ramp: float) -> tuple[Tensor, Tensor]:
-    return guided_loss(loss, base(photos, loss, window), photos, ramp)
+def objective(base: Base, loss: PerceptualLoss, photos: Tensor, ramp: float) -> tuple[Tensor, Tensor]:
+    return guided_loss(loss, base(photos, loss), photos, ramp)
 
 
 def main(
@@ -92,12 +91,7 @@ def main(
         loss = chance.choice(originals if chance.random() < ORIGINALS_SHARE else others)
         batch = to_tensor(crops.varied(size), hardware)
         ramp = min(1, 0.05 + step / 1500)
-        recent.append(
-            descent.step(
-                partial(objective, base, loss, batch, random_window(chance), ramp), rate * min(1, (step - done) / 30)
-            )
-            or 0
-        )
+        recent.append(descent.step(partial(objective, base, loss, batch, ramp), rate * min(1, (step - done) / 30)) or 0)
         if step % 250 == 0 or step == steps:
             assert isinstance(descent.average, Base)
             descent.average.save(output, step)

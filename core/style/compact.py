@@ -1,16 +1,12 @@
 """Impasto's own style network: about a ninth of the classic network's arithmetic."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from core.style.layers import WHOLE, Conv, DoublingConv, Norm, Window
-
-GRAIN_PERIOD = 128  # cells of 8 pixels, so the grain repeats only past the usual working size
 
 
 @dataclass(frozen=True)
@@ -21,18 +17,10 @@ class Shape:
     blocks: int = 2  # residual blocks at 1/8
 
 
-@lru_cache(maxsize=4)
-def _grain(channels: int, device: torch.device, dtype: torch.dtype) -> Tensor:
-    """Fixed noise from which flat areas grow strokes, so they need not amplify the camera's noise."""
-    # NumPy promises never to change this generator's stream, so style files need not store it.
-    noise = np.random.RandomState(0).standard_normal((GRAIN_PERIOD, GRAIN_PERIOD, channels))
-    return torch.from_numpy(noise).to(dtype).to(device)
-
-
 class Stage(nn.Module):
-    def __init__(self, inputs: int, outputs: int, stride: int = 1) -> None:
+    def __init__(self, inputs: int, outputs: int, stride: int = 1, size: int = 3) -> None:
         super().__init__()
-        self.conv = Conv(inputs, outputs, 3, stride, bias=False)
+        self.conv = Conv(inputs, outputs, size, stride, bias=False)
         self.norm = Norm(outputs)
 
     def forward(self, x: Tensor, window: Window) -> Tensor:
@@ -67,26 +55,21 @@ class Output(DoublingConv):
 
 
 class Compact(nn.Module):
-    """Takes and gives N x 3 x H x W in 0..1, where H and W are multiples of 8.
-
-    The layers at half resolution have no normalization: there it costs the most, and without it the
-    photo's own light and dark can reach the output.
-    """
+    """Takes and gives N x 3 x H x W in 0..1, where H and W are multiples of 8."""
 
     tile = 1152  # the edge of a piece whose activations fit in memory
 
     def __init__(self, shape: Shape = Shape()) -> None:
         super().__init__()
         self.shape = shape
-        self.stem = Conv(3, shape.half, 4, 2)
+        self.stem = Stage(3, shape.half, 2, size=4)
         self.to_quarter = Stage(shape.half, shape.quarter, 2)
         self.to_eighth = Stage(shape.quarter, shape.eighth, 2)
-        self.grain_gain = nn.Parameter(torch.full((shape.eighth,), 0.3))
         self.coarse = nn.ModuleList(Block(shape.eighth) for _ in range(shape.blocks))
         self.from_eighth = Stage(shape.eighth, shape.quarter)
         self.fine = Block(shape.quarter)
         self.from_quarter = Stage(shape.quarter, shape.half)
-        self.finish = Conv(shape.half, shape.half, 3)
+        self.finish = Stage(shape.half, shape.half)
         self.output = Output(shape.half)
 
     @property
@@ -95,18 +78,11 @@ class Compact(nn.Module):
         return 48 + 16 * self.shape.blocks
 
     def forward(self, x: Tensor, window: Window = WHOLE) -> Tensor:
-        half = self.stem(x.sub(0.45).mul_(4)).relu_()
+        half = self.stem(x.sub(0.45).mul_(4), window)
         quarter = self.to_quarter(half, window)
         x = self.to_eighth(quarter, window)
-        x = torch.addcmul(x, self.grain(x, window), self.grain_gain.to(x.dtype)[:, None, None])
         for block in self.coarse:
             x = block(x, window)
         x = F.interpolate(self.from_eighth(x, window), scale_factor=2.0).add_(quarter)
         x = F.interpolate(self.from_quarter(self.fine(x, window), window), scale_factor=2.0).add_(half)
-        return self.output(self.finish(x).relu_())
-
-    def grain(self, x: Tensor, window: Window) -> Tensor:
-        rows = (torch.arange(x.shape[2], device=x.device) + window.top // 8) % GRAIN_PERIOD
-        columns = (torch.arange(x.shape[3], device=x.device) + window.left // 8) % GRAIN_PERIOD
-        noise = _grain(self.shape.eighth, x.device, x.dtype)
-        return noise.index_select(0, rows).index_select(1, columns)[None].permute(0, 3, 1, 2)
+        return self.output(self.finish(x, window))

@@ -13,7 +13,9 @@ from core.style.loss import PerceptualLoss, lost_light
 
 _SNAPSHOT_STEPS = 25
 _MOST_ROLLBACKS = 8  # in a row; past that no smaller step will help
-_LIGHT_WEIGHT, _OVERSHOOT_WEIGHT = 0.4, 10.0
+# A small crop holds less of the painting than a whole photo does, so its Gram error overstates the real one.
+_CROP_STYLE_SHARE = 0.6
+_LIGHT_WEIGHT, _OVERSHOOT_WEIGHT = 0.15, 10.0
 
 
 def guided_loss(loss: PerceptualLoss, painted: Tensor, photos: Tensor, ramp: float = 1) -> tuple[Tensor, Tensor]:
@@ -22,7 +24,7 @@ def guided_loss(loss: PerceptualLoss, painted: Tensor, photos: Tensor, ramp: flo
     content, style = loss(seen, photos)
     light = _LIGHT_WEIGHT * content.detach() * lost_light(seen, photos)
     overshoot = _OVERSHOOT_WEIGHT * (painted - seen).square().mean()  # a clamped pixel has no other gradient
-    return content + ramp * style + light + overshoot, content + style
+    return content + ramp * _CROP_STYLE_SHARE * style + light + overshoot, content + style
 
 
 class Descent:

@@ -68,9 +68,6 @@ class Norm(nn.Module):
 class Window:
     """The part of a picture that a network is given: here the whole of it, in `tiles` a piece."""
 
-    def __init__(self, top: int = 0, left: int = 0) -> None:
-        self.top, self.left = top, left
-
     def normalize(self, x: Tensor, norm: Norm) -> Tensor:
         # One channel a group is instance normalization, and this kernel keeps channels last.
         return F.group_norm(x, norm.channels, norm.weight.to(x.dtype), norm.bias.to(x.dtype), EPSILON)

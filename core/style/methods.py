@@ -1,7 +1,6 @@
 """What the fast and the classic recipe each do in a step. `training` runs either through one loop."""
 
 import math
-import random
 from typing import Protocol
 
 import numpy as np
@@ -13,10 +12,9 @@ from core.images import Pixels
 from core.style.base import load_base
 from core.style.checkpoint import Network
 from core.style.classic import Classic
-from core.style.compact import GRAIN_PERIOD
 from core.style.crops import Crops
 from core.style.descent import Descent, guided_loss
-from core.style.layers import MULTIPLE, Window, install, to_tensor
+from core.style.layers import MULTIPLE, install, to_tensor
 from core.style.loss import CLASSIC_STYLE_WEIGHT, CONTENT_WEIGHT, FULL_DEPTH, PerceptualLoss
 from core.style.optimizer import Soap
 from core.style.recipe import Recipe
@@ -31,11 +29,6 @@ class Method(Protocol):
     def step(self, progress: float) -> float | None: ...
 
 
-def random_window(chance: random.Random) -> Window:
-    """Somewhere on the grain, so that the network can't learn one corner of it by heart."""
-    return Window(*(MULTIPLE * chance.randrange(GRAIN_PERIOD) for _ in range(2)))
-
-
 class Fast:
     """Starts from the base. Crops grow from small and cheap to large and lifelike while the rate falls."""
 
@@ -46,7 +39,7 @@ class Fast:
     def __init__(
         self, painting: Pixels, crops: Crops, recipe: Recipe, hardware: Hardware, start: Network | None
     ) -> None:
-        self._crops, self._hardware, self._chance = crops, hardware, random.Random(recipe.seed)
+        self._crops, self._hardware = crops, hardware
         self._rate = self.RATE / 2 if start else self.RATE  # a finished style needs refining, not shaking up
         self.loss = PerceptualLoss(load_vgg(hardware), painting, recipe.style_weight)
         network = start or load_base()[0].to(hardware.device).start_for(self.loss)
@@ -57,9 +50,8 @@ class Fast:
         size = self.CROP_SIZES[int(progress * len(self.CROP_SIZES))]
         count, size = (1, size) if self._hardware.device.type == "cpu" else (4, size + 64)
         photos = to_tensor(np.stack([self._crops.varied(size) for _ in range(count)]), self._hardware)
-        window = random_window(self._chance)
         rate = self._rate * min(1, (self.descent.steps + 1) / 12, 0.03 + (1 - progress) / 0.75)
-        return self.descent.step(lambda: guided_loss(self.loss, self.descent.model(photos, window), photos), rate)
+        return self.descent.step(lambda: guided_loss(self.loss, self.descent.model(photos), photos), rate)
 
 
 class ClassicRecipe:

@@ -26,7 +26,7 @@ class _Measured(Exception):
 
 class _Tile(Window):
     def __init__(self, rows: slice, columns: slice, margin: int, known: dict[Norm, Tensor]) -> None:
-        super().__init__(max(0, rows.start - margin), max(0, columns.start - margin))
+        self.top, self.left = max(0, rows.start - margin), max(0, columns.start - margin)
         self.own = rows, columns
         self.seen = slice(self.top, rows.stop + margin), slice(self.left, columns.stop + margin)
         self.height = 0  # of what is seen, once it has been cut from the picture

@@ -58,7 +58,7 @@ def test_damaged_and_newer_styles_are_named(tmp_path):
 
 def test_a_broken_style_is_never_saved(tmp_path):
     network, card = read_style(Shelf().find("starry-night"))
-    network.stem.bias.data[0] = float("nan")
+    network.stem.norm.bias.data[0] = float("nan")
     with pytest.raises(ImpastoError, match="not saved"):
         write_style(tmp_path / "broken.safetensors", network, card)
     assert not list(tmp_path.iterdir())

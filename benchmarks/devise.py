@@ -1,6 +1,7 @@
 """DeViSE on a folder of class folders, with every fifth class unseen: `python -m benchmarks.devise DIR`."""
 
 import random
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -37,7 +38,11 @@ def main(
     classes, activations, unseen = training.classes, training.activations.float(), training.unseen.roll(first)
     head = fitted(training, ~training.held & ~unseen[classes])
     groups = [((training.held & ~unseen[classes]).nonzero()[:, 0], None), (unseen[classes].nonzero()[:, 0], unseen)]
-    models = {"plain head": head, "ConSE": training.conse, "gated head": lambda x: head.gated(x, training.conse)}
+    models: dict[str, Callable[[Tensor], Tensor]] = {
+        "plain head": head,
+        "ConSE": training.conse,
+        "gated head": lambda x: head.gated(x, training.conse),
+    }
     results = {
         name: [hit_rates(model(activations[rows]), classes[rows], training.words, among)[0] for rows, among in groups]
         for name, model in models.items()

@@ -36,7 +36,7 @@ def main(count: int = 300_000) -> None:
         )
         recall = np.mean([len(e & set(neighbours.nearest(q, 10)[0])) / 10 for e, q in zip(exact, queries, strict=True)])
         took = milliseconds()
-    conclude(f"{count:,} synthetic vectors: {took:.2f} ms, recall@10 {recall:.3f}", took < 3 and recall >= 0.98)
+    conclude(f"{count:,} synthetic vectors: {took:.2f} ms, recall@10 {recall:.3f}", took < 3 and float(recall) >= 0.98)
 
 
 if __name__ == "__main__":

@@ -41,7 +41,8 @@ def existing_folder(folder: StrPath) -> Path:
 
 def walk(folder: Path, on_hidden: OnSkip | None = None, on_error: OnSkip | None = None) -> Iterator[os.DirEntry[str]]:
     """Every visible file below `folder`, in a fixed order. Each folder is entered once, links last."""
-    pending, links, entered = [os.fspath(folder)], [], set()
+    pending, entered = [os.fspath(folder)], set()
+    links: list[str] = []
     while pending or links:
         current = pending.pop() if pending else links.pop()
         try:

@@ -58,6 +58,10 @@ class UnreadablePicture(ImpastoError):
         self.reason = reason
 
 
+class NotAPicture(UnreadablePicture):
+    pass
+
+
 @dataclass(frozen=True)
 class Picture:
     pixels: Pixels
@@ -94,7 +98,7 @@ def _opened(source: Source, max_pixels: int = MAX_PIXELS) -> Iterator[Image.Imag
         raise UnreadablePicture(source, f"it is over the limit of {max_pixels / 1e6:g} megapixels") from None
     except UnidentifiedImageError:
         kinds = "JPEG, PNG, WebP, AVIF, HEIC, TIFF, GIF or BMP"
-        raise UnreadablePicture(source, f"it is not a picture ({kinds}), or it is cut off") from None
+        raise NotAPicture(source, f"it is not a picture ({kinds}), or it is cut off") from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, LookupError, TypeError, struct.error) as error:
         reason = getattr(error, "strerror", None) or "it is damaged or cut off"
         raise UnreadablePicture(source, reason.lower()) from error

@@ -21,7 +21,7 @@ MAX_PIXELS = 8192 * 4320
 _CONTAINERS = "mov,mp4,matroska,webm,avi,mpeg,mpegts,asf,ogg,flv,yuv4mpegpipe,gif,apng"
 _BROWSER_SOUND = ("aac", "mp3", "mp3float")
 _TICK = Fraction(1, 90_000)
-_BT709 = 1
+_BT709, _LIMITED = 1, 1  # the colours and the range that players assume
 
 
 class Clip:
@@ -87,7 +87,7 @@ class _Writer:
         codec = self._video.codec_context
         codec.pix_fmt, codec.time_base, self._video.time_base = "yuv420p", _TICK, _TICK
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
-        codec.color_range = 1  # limited, which is what players assume
+        codec.color_range = _LIMITED
         self._copy_sound = sound is not None and sound.codec_context.name in _BROWSER_SOUND
         self._sound: Any = None
         if sound and self._copy_sound:
@@ -107,7 +107,7 @@ class _Writer:
             self._video.height, self._video.width = pixels.shape[:2]
         size = self._video.width, self._video.height
         frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
-        frame = self._reformatter.reformat(frame, *size, "yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG")
+        frame = self._reformatter.reformat(frame, *size, "yuv420p", dst_colorspace=_BT709, dst_color_range=_LIMITED)
         stated = -1 if time is None else round(time / _TICK)
         self._last = frame.pts = stated if stated > self._last else self._next
         frame.time_base = _TICK

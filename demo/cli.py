@@ -1,6 +1,7 @@
 """The `impasto` command."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -15,11 +16,16 @@ cli = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (serving.serve, painting.styles, painting.stylize, painting.train, painting.export, finding.index):
-    cli.command()(command)
-cli.command(context_settings={"ignore_unknown_options": True})(finding.search)  # a query may begin with a minus
-for command in (finding.similar, finding.tag, finding.train_devise):
-    cli.command()(command)
+_COMMANDS: list[Callable[..., None]] = [
+    serving.serve,
+    painting.styles,
+    painting.stylize,
+    painting.train,
+    painting.export,
+]
+_COMMANDS += [finding.index, finding.search, finding.similar, finding.tag, finding.train_devise]
+for command in _COMMANDS:  # a query may begin with a minus
+    cli.command(context_settings={"ignore_unknown_options": command is finding.search})(command)
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from pathlib import Path
 
 from starlette.concurrency import run_in_threadpool
@@ -10,7 +11,7 @@ from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 
 from core.errors import ImpastoError, explain
-from core.images import shrink, to_jpeg
+from core.images import NotAPicture, shrink, to_jpeg
 from demo.limits import MEGABYTE
 from demo.live import LiveServer
 from demo.previews import still_of
@@ -57,7 +58,8 @@ async def _upload(studio: Studio, request: Request) -> Response:
                 received += len(chunk)
                 visitor.uploaded_bytes += len(chunk)
                 file.write(chunk)
-        if path.suffix.lower() not in _STYLE_SUFFIXES:
+        # A picture is held to the limits whatever it is called.
+        with suppress(*[NotAPicture] * (path.suffix.lower() in _STYLE_SUFFIXES)):
             await run_in_threadpool(limits.check_media, path)
     except BaseException as error:
         visitor.uploaded_bytes -= received

@@ -66,7 +66,7 @@ def retrofit(words: list[str], vectors: Vectors, synsets: dict[str, Synset]) -> 
     vectors, rows = unit(unit(vectors) - unit(vectors).mean(0)), {word: row for row, word in enumerate(words)}
 
     def total(parts: list[Vectors]) -> Vectors:
-        return unit(np.sum([np.zeros(DIMENSIONS), *parts], axis=0))
+        return unit(sum(parts, np.zeros(DIMENSIONS)))
 
     def phrase(name: str) -> Vectors:
         parts = [joined(name)] if joined(name) in rows else joined(name).split("_")

@@ -12,14 +12,14 @@ import cv2
 import numpy as np
 import torch
 import typer
-from torch import Tensor
 
 from core.hardware import best_hardware
 from core.images import Pixels, read_pixels, resize
 from core.paths import PAINTINGS, SAMPLE_PHOTOS
 from core.style.base import BASE_FILE, Base, describe, load_base
 from core.style.crops import Crops
-from core.style.descent import Descent, guided_loss
+from core.style.descent import Descent
+from core.style.guidance import MARGIN, guided_loss
 from core.style.layers import install, to_tensor
 from core.style.loss import PerceptualLoss
 from core.style.optimizer import Soap
@@ -56,16 +56,12 @@ def inked(photo: Pixels, chance: random.Random) -> Pixels:
     return resize(flat, VARIANT_EDGE, VARIANT_EDGE)
 
 
-def objective(base: Base, loss: PerceptualLoss, photos: Tensor, ramp: float) -> tuple[Tensor, Tensor]:
-    return guided_loss(loss, base(photos, loss), photos, ramp)
-
-
 def main(
     photos: Path,
     steps: int = 100_000,
     output: Path = BASE_FILE,
-    size: int = 128,
-    rate: float = 4e-3,
+    size: int = 112,
+    rate: float = 3e-3,
     variants: int = 100,
 ) -> None:
     hardware, chance = best_hardware(), random.Random(0)
@@ -89,9 +85,10 @@ def main(
     recent = []
     for step in range(done + 1, steps + 1):
         loss = chance.choice(originals if chance.random() < ORIGINALS_SHARE else others)
-        batch = to_tensor(crops.varied(size), hardware)
+        batch = to_tensor(crops.varied(size + MARGIN), hardware)
         ramp = min(1, 0.05 + step / 1500)
-        recent.append(descent.step(partial(objective, base, loss, batch, ramp), rate * min(1, (step - done) / 30)) or 0)
+        objective = partial(guided_loss, loss, partial(base, loss=loss), batch, chance, ramp)
+        recent.append(descent.step(objective, rate * min(1, (step - done) / 30)) or 0)
         if step % 250 == 0 or step == steps:
             assert isinstance(descent.average, Base)
             descent.average.save(output, step)

@@ -1,4 +1,4 @@
-"""Trains the built-in styles from the base: `python -m scripts.train_styles PHOTOS [NAME ...] --minutes M`."""
+"""Trains the built-in styles from the base: `python -m scripts.train_styles PHOTOS [NAME ...] --steps N`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -24,16 +24,14 @@ STYLES = {  # name: title, painting
 def main(
     photos: Path,
     names: Annotated[list[str] | None, typer.Argument()] = None,
-    minutes: float = 10,
+    steps: int = 3000,
     further: Annotated[bool, typer.Option(help="Go on from the present styles, not from the base.")] = False,
 ) -> None:
     for name in names or STYLES:
         title, painting = STYLES[name]
         output = BUILT_IN_STYLES / f"{name}{SUFFIX}"
         source, start = (None, output) if further else (PAINTINGS / f"{painting}.jpg", None)
-        training = Training(
-            source, photos, Recipe(minutes=minutes), name=title, output=output, start=start, overwrite=True
-        )
+        training = Training(source, photos, Recipe(steps=steps), name=title, output=output, start=start, overwrite=True)
         for _ in training:
             pass
         print(f"{training.save().name}: {training.steps} steps", flush=True)

@@ -26,7 +26,7 @@ HEAD_FORMAT = FileFormat("DeViSE head", 1)
 def class_vectors(words: WordTable) -> Vectors:
     """One for each ImageNet class, from all its names, the first counting twice; zero where none is known."""
     found = [[v for name in names if (v := words.lookup(name)[0]) is not None] for names in imagenet_classes()]
-    vectors = unit(np.array([np.sum([np.zeros(words.dimensions), *each, *each[:1]], 0) for each in found]))
+    vectors = unit(np.array([sum(each + each[:1], np.zeros(words.dimensions)) for each in found]))
     known = vectors.any(1, keepdims=True)
     return unit(vectors - known * vectors.mean(0))  # what all classes share would make an unsure photo near everything
 

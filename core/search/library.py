@@ -71,8 +71,11 @@ class Library:
     def tags(self, photo: StrPath, labels: Sequence[str] = (), k: int = 8, vocabulary: str | None = None) -> list[Tag]:
         return tag_vector(self.encoder, self._photo_vector(Path(photo)), labels, k, vocabulary)
 
-    def find(self, terms: list[Term], k: int = 10, like: Path | None = None) -> list[Hit]:
-        """Photos near a sum of terms and, if given, a photo. No photo in the query is among its results."""
+    def find(self, terms: list[Term], k: int = 10, like: Path | None = None, copies: bool = True) -> list[Hit]:
+        """Photos near a sum of terms and, if given, a photo.
+
+        No photo in the query is among its results; nor, without `copies`, is a file of the same content.
+        """
         if k < 1:
             raise ImpastoError(f"The number of results must be at least 1, not {k}.")
         encoder = self.encoder
@@ -87,11 +90,14 @@ class Library:
             raise QueryError(f"The query cancels itself out: to this model {show(terms)} adds up to nothing.")
 
         neighbours, own = self._current(), {path.resolve() for path, _ in photos if path}
-        ids, scores, found = neighbours.nearest(unit(total), k + len(own) + 2 * bool(own))
+        ids, scores, found = neighbours.nearest(unit(total), k + len(own) + 8 * bool(own))
         # Subtracting changes the order, but a hit is a good one only if it shows what was asked for.
         confident = (found @ vectors.T - thresholds) @ weights.clip(min=0) >= 0
         hits = []
-        for photo_id, score, sure in zip(ids.tolist(), scores.tolist(), confident.tolist(), strict=True):
+        wanted = copies | ~(found[:, None] == vectors).all(2).any(1)
+        for photo_id, score, sure in zip(
+            *(column[wanted].tolist() for column in (ids, scores, confident)), strict=True
+        ):
             if (path := self.store.photo_path(photo_id)) and not (own and path.resolve() in own):
                 hits.append(Hit(path, score, sure, photo_id))
         self._searches += 1

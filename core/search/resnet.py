@@ -32,7 +32,7 @@ class Resnet(nn.Module):
                     setattr(parent, norm_name, nn.Identity())
         if tuned:
             self.body.load_state_dict({name: torch.from_numpy(np.array(array)) for name, array in tuned.items()})
-        self.body.to(self.hardware.device, self.hardware.dtype, memory_format=torch.channels_last)
+        self.body.to(self.hardware.device, self.hardware.dtype).to(memory_format=torch.channels_last)
 
     def use_float32(self) -> None:
         """Fine-tuning's steps are smaller than bfloat16 can hold."""

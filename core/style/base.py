@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from core.paths import ASSETS
 from core.style.compact import Compact, Shape
+from core.style.layers import Window
 from core.style.loss import FAST_DEPTH, PerceptualLoss
 from core.tensorfile import FileFormat
 
@@ -53,8 +54,8 @@ class Base(nn.Module):
         tensors = {name: self.network.get_parameter(name) + o for name, o in zip(self._sizes, offsets, strict=True)}
         return {**tensors, "output.palette": loss.palette, "output.tone": loss.tone}
 
-    def forward(self, photos: Tensor, loss: PerceptualLoss) -> Tensor:
-        return torch.func.functional_call(self.network, self.adapted(loss), (photos,))
+    def forward(self, photos: Tensor, window: Window, loss: PerceptualLoss) -> Tensor:
+        return torch.func.functional_call(self.network, self.adapted(loss), (photos, window))
 
     def start_for(self, loss: PerceptualLoss) -> Compact:
         network = copy.deepcopy(self.network)

@@ -1,12 +1,16 @@
 """Impasto's own style network: about a ninth of the classic network's arithmetic."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from core.style.layers import WHOLE, Conv, DoublingConv, Norm, Window
+
+GRAIN_PERIOD = 512
 
 
 @dataclass(frozen=True)
@@ -15,6 +19,25 @@ class Shape:
     quarter: int = 64
     eighth: int = 96
     blocks: int = 2  # residual blocks at 1/8
+
+
+@lru_cache(maxsize=4)
+def _grain(device: torch.device, dtype: torch.dtype) -> Tensor:
+    """Fixed, smooth noise from which flat areas grow strokes, so that they need not amplify the camera's noise."""
+    # NumPy promises never to change this generator's stream, so style files need not store it.
+    noise = np.random.RandomState(0).standard_normal((GRAIN_PERIOD, GRAIN_PERIOD))
+    for axis in (0, 1) * 3:
+        noise = np.roll(noise, -1, axis) + 2 * noise + np.roll(noise, 1, axis)
+    return torch.from_numpy(noise / noise.std()).to(dtype).to(device)
+
+
+def _with_grain(x: Tensor, window: Window) -> Tensor:
+    rows = (torch.arange(x.shape[2], device=x.device) + window.top) % GRAIN_PERIOD
+    columns = (torch.arange(x.shape[3], device=x.device) + window.left) % GRAIN_PERIOD
+    grain = _grain(x.device, x.dtype).index_select(0, rows).index_select(1, columns)
+    joined = F.pad(x, (0, 0, 0, 0, 0, 1))  # unlike cat, this keeps channels last
+    joined[:, 3] = grain
+    return joined
 
 
 class Stage(nn.Module):
@@ -62,7 +85,7 @@ class Compact(nn.Module):
     def __init__(self, shape: Shape = Shape()) -> None:
         super().__init__()
         self.shape = shape
-        self.stem = Stage(3, shape.half, 2, size=4)
+        self.stem = Stage(4, shape.half, 2, size=4)
         self.to_quarter = Stage(shape.half, shape.quarter, 2)
         self.to_eighth = Stage(shape.quarter, shape.eighth, 2)
         self.coarse = nn.ModuleList(Block(shape.eighth) for _ in range(shape.blocks))
@@ -78,7 +101,7 @@ class Compact(nn.Module):
         return 48 + 16 * self.shape.blocks
 
     def forward(self, x: Tensor, window: Window = WHOLE) -> Tensor:
-        half = self.stem(x.sub(0.45).mul_(4), window)
+        half = self.stem(_with_grain(x.sub(0.45).mul_(4), window), window)
         quarter = self.to_quarter(half, window)
         x = self.to_eighth(quarter, window)
         for block in self.coarse:

@@ -2,6 +2,7 @@
 
 import random
 import time
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from core.images import Pixels, UnreadablePicture, read_pixels, resize
 SMALLEST_EDGE = 64
 _PHOTO_EDGE = 352  # photos are seen at about the scale of a webcam frame
 _LISTING_SECONDS = 1.0
+_KEPT_PHOTOS, _DECODING_SHARE = 200, 0.08
+_MOST_PIXELS = 120_000_000  # decoding a larger one would break the memory budget
 
 
 class Crops:
@@ -27,8 +30,10 @@ class Crops:
         self._queue: list[str] = []
         self._where = "among the photos given" if isinstance(photos, list) else f"in {photos}"
         self._unlisted = iter(map(str, photos)) if isinstance(photos, list) else self._list(existing_folder(photos))
+        self._kept: deque[Pixels] = deque(maxlen=_KEPT_PHOTOS)
+        self._decode_after = 0.0
         self._list_more()
-        self._next_photo(SMALLEST_EDGE)  # no usable photo is an error before any work
+        self._affordable_photo()  # no usable photo is an error before any work
 
     @property
     def count(self) -> int:
@@ -36,7 +41,7 @@ class Crops:
 
     def varied(self, size: int) -> Pixels:
         """A square of a photo at a random place, zoom and mirroring."""
-        photo = self._next_photo(max(size, _PHOTO_EDGE))
+        photo = self._affordable_photo()
         height, width = photo.shape[:2]
         edge = min(height, width, round(size / self._random.uniform(0.55, 1.1)))
         top, left = self._random.randint(0, height - edge), self._random.randint(0, width - edge)
@@ -80,12 +85,24 @@ class Crops:
         self._queue += found
         return bool(found)
 
+    def _affordable_photo(self) -> Pixels:
+        """A phone's HEIC takes longer to decode than a training step, so slow photos are used several times."""
+        if self._kept and time.monotonic() < self._decode_after:
+            return self._random.choice(self._kept)
+        started = time.monotonic()
+        photo = self._next_photo(_PHOTO_EDGE)
+        share = _DECODING_SHARE if len(self._kept) >= 8 else 0.5
+        self._decode_after = max(self._decode_after, started - 1) + (time.monotonic() - started) / share
+        top, left = (self._random.randint(0, max(0, length - 2 * _PHOTO_EDGE)) for length in photo.shape[:2])
+        self._kept.append(photo[top : top + 2 * _PHOTO_EDGE, left : left + 2 * _PHOTO_EDGE].copy())
+        return self._kept[-1]
+
     def _next_photo(self, short_edge: int) -> Pixels:
         while self._list_more(0.005) or self._usable:
             self._queue = self._queue or self._usable.copy()
             path = self._queue.pop(self._random.randrange(len(self._queue)))
             try:
-                photo = read_pixels(path, short_edge)
+                photo = read_pixels(path, short_edge, _MOST_PIXELS)
                 if min(photo.shape[:2]) >= min(short_edge, SMALLEST_EDGE):
                     return photo
             except UnreadablePicture:

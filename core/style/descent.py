@@ -9,22 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from core.errors import ImpastoError
-from core.style.loss import PerceptualLoss, lost_light
 
 _SNAPSHOT_STEPS = 25
 _MOST_ROLLBACKS = 8  # in a row; past that no smaller step will help
-# A small crop holds less of the painting than a whole photo does, so its Gram error overstates the real one.
-_CROP_STYLE_SHARE = 0.6
-_LIGHT_WEIGHT, _OVERSHOOT_WEIGHT = 0.15, 10.0
-
-
-def guided_loss(loss: PerceptualLoss, painted: Tensor, photos: Tensor, ramp: float = 1) -> tuple[Tensor, Tensor]:
-    """What the fast recipe minimizes, and the plain perceptual loss within it."""
-    seen = painted.float().clamp(0, 1)
-    content, style = loss(seen, photos)
-    light = _LIGHT_WEIGHT * content.detach() * lost_light(seen, photos)
-    overshoot = _OVERSHOOT_WEIGHT * (painted - seen).square().mean()  # a clamped pixel has no other gradient
-    return content + ramp * _CROP_STYLE_SHARE * style + light + overshoot, content + style
 
 
 class Descent:

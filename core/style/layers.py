@@ -68,6 +68,9 @@ class Norm(nn.Module):
 class Window:
     """The part of a picture that a network is given: here the whole of it, in `tiles` a piece."""
 
+    def __init__(self, top: int = 0, left: int = 0) -> None:
+        self.top, self.left = top, left
+
     def normalize(self, x: Tensor, norm: Norm) -> Tensor:
         # One channel a group is instance normalization, and this kernel keeps channels last.
         return F.group_norm(x, norm.channels, norm.weight.to(x.dtype), norm.bias.to(x.dtype), EPSILON)
@@ -86,7 +89,7 @@ def install(network: nn.Module, hardware: Hardware) -> None:
 
 def to_tensor(pixels: Pixels, hardware: Hardware) -> Tensor:
     """Height x width x 3 bytes, or a stack of such, as N x 3 x H x W in 0..1."""
-    stack = torch.from_numpy(np.require(pixels, requirements="CW")).reshape(-1, *pixels.shape[-3:])
+    stack = torch.from_numpy(np.require(pixels, requirements=["C", "W"])).reshape(-1, *pixels.shape[-3:])
     return hardware.place(stack.to(hardware.device).permute(0, 3, 1, 2)).div_(255)
 
 

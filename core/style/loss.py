@@ -13,7 +13,7 @@ from core.style.vgg import Vgg
 CONTENT_WEIGHT, CLASSIC_STYLE_WEIGHT = 1e5, 1e10
 FULL_DEPTH = 4
 FAST_DEPTH = 3  # relu4_3 is a third of the work and about a hundredth of the loss
-_BOLD_ENERGY = 100  # the Gram energy of a painting that the classic weight suits
+_BOLD_ENERGY = 140  # the Gram energy of a painting that the classic weight suits
 
 
 class _Gram(torch.autograd.Function):
@@ -36,14 +36,6 @@ def gram(features: Tensor) -> Tensor:
     return _Gram.apply(features.flatten(2))
 
 
-def lost_light(painted: Tensor, photos: Tensor) -> Tensor:
-    """1 minus the correlation of coarse brightness: 0 where large areas keep their light and dark."""
-    ours, theirs = (F.avg_pool2d(x.float().mean(1, keepdim=True), 8).flatten(1) for x in (painted, photos))
-    ours, theirs = ours - ours.mean(1, keepdim=True), theirs - theirs.mean(1, keepdim=True)
-    spreads = (ours.square().mean(1) + 1e-3) * (theirs.square().mean(1) + 1e-3)  # a flat crop asks for little
-    return 1 - ((ours * theirs).mean(1) / spreads.sqrt()).mean()
-
-
 class Losses(NamedTuple):
     content: Tensor
     style: Tensor
@@ -59,6 +51,7 @@ class PerceptualLoss:
         colours = torch.from_numpy(painting.reshape(-1, 3).T / 255)
         variances, axes = torch.linalg.eigh(torch.cov(colours))
         self.palette = (axes * variances.clamp(min=1e-5).sqrt() @ axes.T / 2).float().to(picture.device)
+        self.colours = colours[:, ::7].float().to(picture.device)
         self.tone = colours.mean(1).float().to(picture.device)
         self.style_weight = self.suitable_weight() if style_weight is None else style_weight
 

@@ -1,6 +1,7 @@
 """What the fast and the classic recipe each do in a step. `training` runs either through one loop."""
 
 import math
+import random
 from typing import Protocol
 
 import numpy as np
@@ -13,7 +14,8 @@ from core.style.base import load_base
 from core.style.checkpoint import Network
 from core.style.classic import Classic
 from core.style.crops import Crops
-from core.style.descent import Descent, guided_loss
+from core.style.descent import Descent
+from core.style.guidance import MARGIN, guided_loss
 from core.style.layers import MULTIPLE, install, to_tensor
 from core.style.loss import CLASSIC_STYLE_WEIGHT, CONTENT_WEIGHT, FULL_DEPTH, PerceptualLoss
 from core.style.optimizer import Soap
@@ -33,13 +35,13 @@ class Fast:
     """Starts from the base. Crops grow from small and cheap to large and lifelike while the rate falls."""
 
     RATE = 4e-3
-    CROP_SIZES = (112, 112, 112, 128, 128, 128, 144, 160, 176, 208)  # by tenths of the run
-    steps = math.inf
+    CROP_SIZES = (112, 112, 112, 112, 128, 128, 128, 144, 160, 192)  # by tenths of the run
 
     def __init__(
         self, painting: Pixels, crops: Crops, recipe: Recipe, hardware: Hardware, start: Network | None
     ) -> None:
-        self._crops, self._hardware = crops, hardware
+        self._crops, self._hardware, self._chance = crops, hardware, random.Random(recipe.seed)
+        self.steps = recipe.steps or math.inf
         self._rate = self.RATE / 2 if start else self.RATE  # a finished style needs refining, not shaking up
         self.loss = PerceptualLoss(load_vgg(hardware), painting, recipe.style_weight)
         network = start or load_base()[0].to(hardware.device).start_for(self.loss)
@@ -49,9 +51,9 @@ class Fast:
     def step(self, progress: float) -> float | None:
         size = self.CROP_SIZES[int(progress * len(self.CROP_SIZES))]
         count, size = (1, size) if self._hardware.device.type == "cpu" else (4, size + 64)
-        photos = to_tensor(np.stack([self._crops.varied(size) for _ in range(count)]), self._hardware)
+        photos = to_tensor(np.stack([self._crops.varied(size + MARGIN) for _ in range(count)]), self._hardware)
         rate = self._rate * min(1, (self.descent.steps + 1) / 12, 0.03 + (1 - progress) / 0.75)
-        return self.descent.step(lambda: guided_loss(self.loss, self.descent.model(photos), photos), rate)
+        return self.descent.step(lambda: guided_loss(self.loss, self.descent.model, photos, self._chance), rate)
 
 
 class ClassicRecipe:

@@ -19,6 +19,7 @@ class Recipe:
     epochs: int = 2  # these three belong to the classic recipe
     batch_size: int = 4
     image_size: int = 256
+    steps: int | None = None  # fast: a length in place of minutes, which does not depend on the machine
 
     def __post_init__(self) -> None:
         if self.kind not in ("fast", "classic"):
@@ -26,6 +27,7 @@ class Recipe:
         ranges = {
             "minutes": (0.01, 100_000),
             "style_weight": (1e6, 1e14),
+            "steps": (1, 10**8),
             "seed": (0, 2**32),
             "epochs": (1, 10_000),
             "batch_size": (1, 64),
@@ -38,4 +40,4 @@ class Recipe:
 
     @property
     def seconds(self) -> float:
-        return 60 * (self.minutes or (USUAL_MINUTES if self.kind == "fast" else math.inf))
+        return 60 * (self.minutes or (USUAL_MINUTES if self.kind == "fast" and not self.steps else math.inf))

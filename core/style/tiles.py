@@ -26,7 +26,7 @@ class _Measured(Exception):
 
 class _Tile(Window):
     def __init__(self, rows: slice, columns: slice, margin: int, known: dict[Norm, Tensor]) -> None:
-        self.top, self.left = max(0, rows.start - margin), max(0, columns.start - margin)
+        super().__init__(max(0, rows.start - margin), max(0, columns.start - margin))
         self.own = rows, columns
         self.seen = slice(self.top, rows.stop + margin), slice(self.left, columns.stop + margin)
         self.height = 0  # of what is seen, once it has been cut from the picture
@@ -38,12 +38,13 @@ class _Tile(Window):
 
     def normalize(self, x: Tensor, norm: Norm) -> Tensor:
         if norm not in self._known:
-            raise _Measured(norm, x[(..., *self.inner(self.height // x.shape[2]))])
+            rows, columns = self.inner(self.height // x.shape[2])
+            raise _Measured(norm, x[:, :, rows, columns])
         count, total, squares = self._known[norm]
         mean = total / count
         variance = (squares / count - mean**2).clamp(min=0)
-        statistics = (v.float().to(x.device) for v in (mean, variance, norm.weight, norm.bias))
-        return torch.nn.functional.batch_norm(x, *statistics, eps=EPSILON)  # type: ignore[arg-type]
+        mean, variance = (v.float().to(x.device) for v in (mean, variance))
+        return torch.nn.functional.batch_norm(x, mean, variance, norm.weight, norm.bias, eps=EPSILON)
 
 
 def paint_in_tiles(paint: Callable[[Pixels, Window], Pixels], pixels: Pixels, edge: int, margin: int) -> Pixels:

@@ -51,9 +51,13 @@ def stylize(
 ) -> None:
     """Paint a photo, a folder or a video."""
     import core.style
+    from core.folders import is_video
+    from core.images import read_header
     from core.style.naming import output_name
     from demo.wording import count
 
+    if source.is_file() and not is_video(source):
+        read_header(source)  # refuses a bad file before torch takes seconds to load
     controls, shelf = core.style.Controls(strength, brush, keep_colors), core.style.Shelf()
     chosen = {output / f"{name}{Path(output_name(source.name)).suffix}": path for name, path in shelf.paths().items()}
     if not all_styles:

@@ -44,7 +44,7 @@ class Results:
             if job.running:
                 return self.cleared() | {self.note: said(f"No photo is indexed yet. {describe(job.latest)}", "busy")}
             raise ImpastoError(job.error or "This folder has no readable photos; choose another in Library.")
-        hits = library.find(terms, min(k, MOST), like)
+        hits = library.find(terms, min(k, MOST), like, copies=False)  # an upload may be a photo of the library
         items = [
             {
                 "token": self._studio.vault.put(

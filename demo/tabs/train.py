@@ -216,4 +216,4 @@ class TrainTab:
         """Every picker with today's styles; those that had `old` chosen get `new`."""
         options = visitor.style_options()
         moved = {picker for picker, name in zip(self._pickers, (*chosen, old), strict=False) if old and name == old}
-        return {p: gr.update(options=options, **({"value": new} if p in moved else {})) for p in self._pickers}
+        return {p: gr.update(options=options) | ({"value": new} if p in moved else {}) for p in self._pickers}

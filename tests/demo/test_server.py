@@ -137,7 +137,8 @@ def test_limits_are_stated(hosted, tmp_path):
     client = Client(hosted.url, LOGIN)
     Image.new("1", (8000, 7000)).save(tmp_path / "huge.png")
     Image.new("RGB", (2000, 1500)).save(tmp_path / "large.jpg")
-    assert "50 megapixels" in client.upload("huge.png", (tmp_path / "huge.png").read_bytes()).text
+    for name in ("huge.png", "huge.pth"):
+        assert "50 megapixels" in client.upload(name, (tmp_path / "huge.png").read_bytes()).text
     assert "50 MB" in client.upload("big.jpg", bytes(50_000_001)).text
     large = client.upload("large.jpg", (tmp_path / "large.jpg").read_bytes()).json()
     assert "over the limit" in client.stylize(large, brush="finest")[0]["text"]

@@ -61,6 +61,8 @@ def test_something_absent_is_not_confident(indexed):
 
 
 def test_photos_as_queries_never_find_themselves(indexed):
+    assert names(indexed.similar(SAMPLE_PHOTOS / "dog.jpg", k=1)) == ["dog"]
+    assert names(indexed.find([], 1, like=SAMPLE_PHOTOS / "dog.jpg", copies=False)) == ["two_white_dogs"]
     assert names(indexed.similar(indexed.folder / "dog.jpg", k=1)) == ["two_white_dogs"]
     assert "dog" not in names(indexed.similar(indexed.folder / "dog.jpg", k=9))
     assert names(indexed.search("two_white_dogs.jpg + snow - dog", k=1)) == ["polar_bear"]

@@ -39,7 +39,9 @@ def colour_distance(painted: Tensor, loss: PerceptualLoss) -> Tensor:
 def guided_loss(
     loss: PerceptualLoss,
     paint: Callable[[Tensor, Window], Tensor],
-    crops: Tensor, chance: random.Random, ramp: float = 1,,
+    crops: Tensor,
+    chance: random.Random,
+    ramp: float = 1,
 ) -> tuple[Tensor, Tensor]:
     """What to minimize, and the plain perceptual loss within it."""
     size, top, left = crops.shape[2] - MARGIN, chance.randrange(GRAIN_PERIOD), chance.randrange(GRAIN_PERIOD)

@@ -69,3 +69,8 @@ def heading(text: str, lead: bool = False) -> gr.HTML:
         apply_default_css=False,
         js_on_load=None,
     )
+
+
+def timer() -> gr.Timer:
+    """Make it outside any tab: in one that is not on show, it would not tick."""
+    return gr.Timer(0.8, active=False)

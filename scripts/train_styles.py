@@ -9,15 +9,15 @@ from core.paths import PAINTINGS
 from core.style import Recipe, Training
 from core.style.shelf import BUILT_IN_STYLES, SUFFIX
 
-STYLES = {  # name: title, painting
-    "starry-night": ("Starry Night", "van_gogh_starry_night"),
-    "great-wave": ("Great Wave", "hokusai_great_wave"),
-    "kandinsky": ("Kandinsky", "kandinsky_composition_viii"),
-    "cafe-terrace": ("Caf\u00e9 Terrace", "van_gogh_cafe_terrace"),
-    "poppies": ("Poppies", "hokusai_poppies"),
-    "renoir": ("Renoir", "renoir_moulin_de_la_galette"),
-    "auvers": ("Auvers", "van_gogh_village_street_auvers"),
-    "harvesters": ("Harvesters", "bruegel_harvesters"),
+STYLES = {  # name: title, painting, style size, style weight
+    "starry-night": ("Starry Night", "van_gogh_starry_night", 600, 3e10),
+    "great-wave": ("Great Wave", "hokusai_great_wave", 520, 3e10),
+    "kandinsky": ("Kandinsky", "kandinsky_composition_viii", 440, 5e10),
+    "cafe-terrace": ("Caf\u00e9 Terrace", "van_gogh_cafe_terrace", 560, 1.6e10),
+    "poppies": ("Poppies", "hokusai_poppies", 440, 5e10),
+    "renoir": ("Renoir", "renoir_moulin_de_la_galette", 560, 5e10),
+    "auvers": ("Auvers", "van_gogh_village_street_auvers", 520, 2.5e10),
+    "harvesters": ("Harvesters", "bruegel_harvesters", 560, 6e10),
 }
 
 
@@ -28,10 +28,11 @@ def main(
     further: Annotated[bool, typer.Option(help="Go on from the present styles, not from the base.")] = False,
 ) -> None:
     for name in names or STYLES:
-        title, painting = STYLES[name]
+        title, painting, size, weight = STYLES[name]
         output = BUILT_IN_STYLES / f"{name}{SUFFIX}"
         source, start = (None, output) if further else (PAINTINGS / f"{painting}.jpg", None)
-        training = Training(source, photos, Recipe(steps=steps), name=title, output=output, start=start, overwrite=True)
+        recipe = Recipe(steps=steps, style_size=size, style_weight=weight)
+        training = Training(source, photos, recipe, name=title, output=output, start=start, overwrite=True)
         for _ in training:
             pass
         print(f"{training.save().name}: {training.steps} steps", flush=True)

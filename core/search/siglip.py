@@ -51,7 +51,7 @@ class Siglip(Encoder):
     key, title, dimensions = "siglip-base-patch16-224/1", "SigLIP", 768
     repository = REPOSITORY
     # From `python -m benchmarks.confidence`.
-    text_threshold, photo_threshold, photo_weight, tag_margin = 0.06, 0.68, 0.3, 0.025
+    text_threshold, photo_threshold, photo_weight, tag_margin = 0.078, 0.74, 0.3, 0.025
     vocabularies = ("everyday", "imagenet")
 
     def __init__(self) -> None:

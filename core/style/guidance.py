@@ -14,7 +14,7 @@ from core.style.loss import PerceptualLoss
 MARGIN = 16  # crops are this much larger than what is scored, which leaves room to shift them
 # A small crop holds less of the painting than a whole photo does, so its Gram error overstates the real one.
 _CROP_STYLE_SHARE = 0.7
-_LIGHT, _COLOUR, _SHIFT = 0.1, 0.5, 0.8  # relative to the perceptual loss
+_LIGHT, _COLOUR, _SHIFT = 0.1, 0.7, 3.0  # relative to the perceptual loss
 _OVERSHOOT = 10.0
 _COLOUR_DIRECTIONS = 12
 

@@ -36,9 +36,9 @@ class DevisePanel:
                 self.stop = gr.Button("Stop", visible=False)
             self.note = widgets.note("devise-note")
             self.chart = gr.HTML(elem_id="devise-chart", js_on_load=None)
-        self.timer = gr.Timer(1, active=False)
 
     def wire(self, opened: list[Any], model: gr.Dropdown) -> None:
+        self.timer = widgets.timer()
         self._model = model
         wiring = Wiring(self._studio, self.note, [self.chart, self.stop, self.timer, model])
         inputs = [self.folder, self.vectors, self.epochs, self.rate, self.fine_tune]

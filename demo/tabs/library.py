@@ -33,10 +33,10 @@ class LibraryTab:
         self.stop = gr.Button("Stop indexing", visible=False)
         self.skipped = gr.Textbox(label="Skipped files", interactive=False, visible=False, max_lines=12)
         self.devise = DevisePanel(studio)
-        self.timer = gr.Timer(1, active=False)
-        self.revision = gr.Number(0, visible="hidden")  # changes when results should be looked up again
 
     def wire(self, opened: list[Any], model: gr.Dropdown, elsewhere: list[gr.HTML]) -> None:
+        self.timer = widgets.timer()
+        self.revision = gr.Number(0, visible="hidden")  # changes when results should be looked up again
         self._model, self._elsewhere = model, elsewhere
         outputs = [self.stop, self.skipped, self.timer, self.revision, self.folder, model, *elsewhere]
         wiring = Wiring(self._studio, self.note, outputs)

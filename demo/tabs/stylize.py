@@ -55,9 +55,9 @@ class StylizeTab:
                     self.paint_all = gr.Button("Paint all", variant="primary", visible=False)
                     self.stop = gr.Button("Stop", visible=False)
                 self.sheet = widgets.gallery("stylize-sheet", actions=False)
-        self.timer = gr.Timer(0.7, active=False)
 
     def wire(self, loaded: Any) -> None:
+        self.timer = widgets.timer()
         outputs = [self.viewer, self.paint_all, self.stop, self.sheet, self.timer, self.files, self.controls.style]
         wiring, inputs = Wiring(self._studio, self.note, outputs), [self.files, *self.controls.inputs]
         wiring.on([loaded], self.open)

@@ -74,9 +74,9 @@ class TrainTab:
                     prompt = "Import a style (.safetensors) or a classic checkpoint (.pth)"
                     self.imported = widgets.dropzone("import-style", prompt, ".safetensors,.pth,.pt,.model")
                     self.manage_note = widgets.note("manage-note")
-        self.timer = gr.Timer(1, active=False)
 
     def wire(self, loaded: Any, pickers: list[gr.HTML]) -> None:
+        self.timer = widgets.timer()
         self._pickers = [*pickers, self.managed]
         outputs = [self.viewer, self.stop, self.start, self.chart, self.timer, self.imported, *self._pickers]
         wiring, managing = (

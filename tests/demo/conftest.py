@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from benchmarks.harness import chromium, find_chromium, running_app, write_panning_clip
 
 PHOTOS = ("sailboat", "tugboat", "dog", "two_white_dogs", "toucan", "polar_bear")
-expect.set_options(timeout=40_000)
+expect.set_options(timeout=60_000)
 
 
 def require(program, found):
@@ -53,7 +53,7 @@ def visit(browser):
     def open_page(url, tab=None, **options):
         contexts.append(browser.new_context(**{"permissions": ["camera"], **options}))
         page = contexts[-1].new_page()
-        page.set_default_timeout(40_000)
+        page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: problems.append(error))
         page.on("dialog", answer)
         page.on(

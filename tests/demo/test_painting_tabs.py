@@ -121,11 +121,11 @@ def test_train_survives_a_reload_and_its_style_paints(visit, app):
     expect(page.locator("#train-note")).to_contain_text("left")
     expect(page.locator("#train-chart polyline")).to_be_attached()
     page.get_by_role("button", name="Stop and keep").click()
-    expect(page.locator("#train-note")).to_contain_text("Saved as")
     page.get_by_role("tab", name="Stylize").click()
     repainted(page, page.locator("#stylize-styles").get_by_text("<i>Pond</i>").click)
 
     page.get_by_role("tab", name="Train").click()
+    expect(page.locator("#train-note")).to_contain_text("Saved as")
     page.get_by_role("button", name="Manage styles").click()
     page.locator("#manage-styles").get_by_text("<i>Pond</i>").click()
     page.get_by_label("New name").fill("Lake")

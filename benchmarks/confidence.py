@@ -14,7 +14,7 @@ from core.search import load_encoder, open_words
 from core.search.labelled import read_labelled
 
 
-def main(folder: Path, model: str = "siglip", photos_per_class: int = 3) -> None:
+def main(folder: Path, model: str = "siglip", photos_per_class: int = 2) -> None:
     encoder, data = load_encoder(model), read_labelled(folder, open_words())
     members = [[path for path, (n, _) in data.photos.items() if n == number] for number in range(len(data.labels))]
     paths = [path for each in members for path in each[:photos_per_class]]
@@ -31,11 +31,11 @@ def main(folder: Path, model: str = "siglip", photos_per_class: int = 3) -> None
     near, far = (np.where(side, pairs, -1).max(1) for side in (alike, half[classes][:, None] != half[classes]))
     for kind, yes, no, used in (
         ("photo", near, far, encoder.photo_threshold),
-        ("text", present, absent, encoder.text_threshold),
+        ("text", present, absent, encoder.text_threshold_among(len(paths) // 2)),
     ):
         balanced = max(np.linspace(0, 1, 501), key=lambda t: min(np.mean(yes >= t), np.mean(no < t)))
         found, refused = np.mean(yes >= used), np.mean(no < used)
-        print(f"{kind}: at {used}, {found:.2f} present, {refused:.2f} absent; balanced at {balanced:.3f}")
+        print(f"{kind}: at {used:.3f}, {found:.2f} present, {refused:.2f} absent; balanced at {balanced:.3f}")
     conclude(f"{found:.2f} present, {refused:.2f} absent, over {len(paths)} photos", min(found, refused) >= 0.9)
 
 

@@ -21,8 +21,8 @@ class Limits:
     frames: float = math.inf
     video_seconds: float = math.inf
     training_minutes: float = 600
-    trainings: int = 1
     styles: float = math.inf
+    batches: int = 1  # videos and zips at once
     queue: int = 64
     live_streams: int = 4
     live_pixels: int = 1920 * 1080
@@ -59,6 +59,7 @@ HOSTED = Limits(
     video_seconds=20,
     training_minutes=5,
     styles=10,
+    batches=2,
     queue=24,
     live_streams=3,
     live_pixels=640 * 480,

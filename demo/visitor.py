@@ -40,10 +40,6 @@ class Visitor:
     def running(self, kind: str) -> bool:
         return kind in self.jobs and self.jobs[kind].running
 
-    def stop(self, kind: str) -> None:
-        if kind in self.jobs:
-            self.jobs[kind].stop()
-
     def new_path(self, name: str, kind: str = "results") -> Path:
         """A fresh place for a file. The name is kept for people to read, and can't lead anywhere."""
         plain = "".join("_" if c in '/\\:*?"<>|' or not c.isprintable() else c for c in name).strip(". ")

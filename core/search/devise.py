@@ -38,7 +38,8 @@ def part(arrays: Arrays, prefix: str) -> Arrays:
 class Devise(Encoder):
     repository = REPOSITORY
     # From `python -m benchmarks.confidence --model devise`.
-    text_threshold, photo_threshold, photo_weight, tag_margin = 0.62, 0.85, 1.0, 0.12
+    text_threshold, threshold_growth, photo_threshold = 0.62, 0.05, 0.85
+    photo_weight, tag_margin = 1.0, 0.12
     vocabularies = ("imagenet", "wordnet")
 
     def __init__(self, head: Path | None = None) -> None:

@@ -1,5 +1,6 @@
 """The one interface that libraries, queries and tags stand on, and the models behind it."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
@@ -42,11 +43,16 @@ class Encoder(PhotoEmbedder):
     """Maps photos and text to unit vectors in one space. Its weights load on first use."""
 
     title: str
-    text_threshold: float  # the cosine from which a photo is a confident match for text
+    text_threshold: float  # the cosine from which a photo is a confident match for text, among 100 photos
+    threshold_growth: float  # for each tenfold of that number
     photo_threshold: float  # and for another photo
     photo_weight: float  # makes a photo count as much as a word in a sum
     tag_margin: float  # a tag this far below the best is not worth showing
     vocabularies: tuple[str, ...]  # the built-in label lists, the default first
+
+    def text_threshold_among(self, photos: int) -> float:
+        """The more photos there are, the better the best chance match among them."""
+        return self.text_threshold + self.threshold_growth * math.log10(min(max(photos, 10), 2000) / 100)
 
     @abstractmethod
     def embed_text(self, text: str) -> Vectors: ...

@@ -78,28 +78,25 @@ class Library:
         """
         if k < 1:
             raise ImpastoError(f"The number of results must be at least 1, not {k}.")
-        encoder = self.encoder
-        photos = [(self._locate(term.text), term.weight) for term in terms if term.is_photo] + [(like, 1.0)] * bool(
-            like
-        )
-        parts = [(encoder.embed_text(t.text), t.weight, encoder.text_threshold) for t in terms if not t.is_photo]
-        parts += [(self._photo_vector(p), w * encoder.photo_weight, encoder.photo_threshold) for p, w in photos if p]
+        encoder, threshold = self.encoder, self.encoder.text_threshold_among(len(self))
+        photos = [(self._locate(term.text), term.weight) for term in terms if term.is_photo]
+        photos += [(like, 1.0)] if like else []
+        parts = [(encoder.embed_text(t.text), t.weight, threshold) for t in terms if not t.is_photo]
+        parts += [(self._photo_vector(p), w * encoder.photo_weight, encoder.photo_threshold) for p, w in photos]
         vectors, weights, thresholds = (np.array(column, np.float32) for column in zip(*parts, strict=True))
         total = weights @ vectors
         if np.linalg.norm(total) < 1e-3 * np.abs(weights).sum():
             raise QueryError(f"The query cancels itself out: to this model {show(terms)} adds up to nothing.")
 
-        neighbours, own = self._current(), {path.resolve() for path, _ in photos if path}
+        neighbours, own = self._current(), {path.resolve() for path, _ in photos}
         ids, scores, found = neighbours.nearest(unit(total), k + len(own) + 8 * bool(own))
         # Subtracting changes the order, but a hit is a good one only if it shows what was asked for.
         confident = (found @ vectors.T - thresholds) @ weights.clip(min=0) >= 0
-        hits = []
         wanted = copies | ~(found[:, None] == vectors).all(2).any(1)
-        for photo_id, score, sure in zip(
-            *(column[wanted].tolist() for column in (ids, scores, confident)), strict=True
-        ):
-            if (path := self.store.photo_path(photo_id)) and not (own and path.resolve() in own):
-                hits.append(Hit(path, score, sure, photo_id))
+        hits = []
+        for n in np.flatnonzero(wanted):
+            if (path := self.store.photo_path(int(ids[n]))) and not (own and path.resolve() in own):
+                hits.append(Hit(path, float(scores[n]), bool(confident[n]), int(ids[n])))
         self._searches += 1
         if self._searches > 1:  # for a single search, a scan is quicker than even loading the graph
             neighbours.improve_in_background()

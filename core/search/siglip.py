@@ -51,7 +51,8 @@ class Siglip(Encoder):
     key, title, dimensions = "siglip-base-patch16-224/1", "SigLIP", 768
     repository = REPOSITORY
     # From `python -m benchmarks.confidence`.
-    text_threshold, photo_threshold, photo_weight, tag_margin = 0.078, 0.74, 0.3, 0.025
+    text_threshold, threshold_growth, photo_threshold = 0.072, 0.014, 0.74
+    photo_weight, tag_margin = 0.3, 0.025
     vocabularies = ("everyday", "imagenet")
 
     def __init__(self) -> None:

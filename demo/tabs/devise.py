@@ -9,15 +9,12 @@ import core.search
 from core.errors import ImpastoError
 from core.progress import Progress
 from core.search.devise_recipe import DeviseRecipe
-from demo import widgets
 from demo.charts import loss_chart, range_test_chart
 from demo.jobs import Job
 from demo.studio import Studio
+from demo.tabs.watcher import Watcher
 from demo.visitor import Visitor
-from demo.widgets import job_note
-from demo.wiring import Changes, Wiring
-
-_JOB = "devise"
+from demo.wiring import Changes
 
 
 class DevisePanel:
@@ -33,19 +30,16 @@ class DevisePanel:
                 self.fine_tune = gr.Number(0, label="Fine-tuning epochs (slow)", precision=0)
             with gr.Row():
                 self.start, self.test = gr.Button("Train", variant="primary"), gr.Button("Test learning rates")
-                self.stop = gr.Button("Stop", visible=False)
-            self.note = widgets.note("devise-note")
+            self.watcher = Watcher(studio, "devise", self.show)
             self.chart = gr.HTML(elem_id="devise-chart", js_on_load=None)
 
     def wire(self, opened: list[Any], model: gr.Dropdown) -> None:
-        self.timer = widgets.timer()
         self._model = model
-        wiring = Wiring(self._studio, self.note, [self.chart, self.stop, self.timer, model])
+        wiring = self.watcher.wire([self.chart, model])
         inputs = [self.folder, self.vectors, self.epochs, self.rate, self.fine_tune]
         wiring.on([self.start.click], self.train, inputs, name="train_devise")
         wiring.on([self.test.click], self.test_rates, inputs)
-        wiring.on([self.stop.click], self.halt)
-        wiring.on([self.timer.tick, *opened], self.watch)
+        wiring.on(opened, self.watcher.watch, name="devise_opened")
 
     def train(self, visitor: Visitor, *settings: Any) -> Changes:
         return self._begin(visitor, False, *settings)
@@ -59,8 +53,6 @@ class DevisePanel:
         if not (text or "").strip():
             raise ImpastoError("Name the folder of class folders first.")
         folder, recipe = self._studio.server_folder(text), DeviseRecipe(epochs or 0, rate or 0, tune or 0)
-        if visitor.running(_JOB):
-            raise ImpastoError("DeViSE is being trained already.")
 
         def work(job: Job) -> Iterator[Progress]:
             training = core.search.DeviseTraining(folder, recipe, (vectors or "").strip() or None)
@@ -74,21 +66,8 @@ class DevisePanel:
                 saved = f"Saved as \u201c{training.save().stem}\u201d; choose it as the model in Search."
                 job.outcome = "\n".join([*training.warnings, *training.report(), saved])
 
-        visitor.jobs[_JOB] = Job(work, "Reading the classes")
-        return self.watch(visitor)
+        return self.watcher.start(visitor, work, "Reading the classes")
 
-    def halt(self, visitor: Visitor) -> Changes:
-        visitor.stop(_JOB)
-        return self.watch(visitor)
-
-    def watch(self, visitor: Visitor) -> Changes:
-        if not (job := visitor.jobs.get(_JOB)):
-            return {}
-        running = job.running
-        return {
-            self.timer: gr.Timer(active=running),
-            self.stop: gr.update(visible=running),
-            self.chart: job.shown or loss_chart(job.losses, "steps"),
-            self.note: job_note(job, running),
-            self._model: gr.update(choices=self._studio.models()),
-        }
+    def show(self, visitor: Visitor, job: Job, running: bool) -> Changes:
+        chart = job.shown or loss_chart(job.losses, "steps")
+        return {self.chart: chart, self._model: gr.update(choices=self._studio.models())}

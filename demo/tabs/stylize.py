@@ -21,15 +21,15 @@ from demo.jobs import Job
 from demo.previews import still_of
 from demo.studio import Studio
 from demo.tabs.controls import StyleControls
+from demo.tabs.watcher import Watcher
 from demo.vault import Item
 from demo.visitor import Json, Visitor
-from demo.widgets import job_note, said
-from demo.wiring import Changes, Wiring
+from demo.widgets import said
+from demo.wiring import Changes
 from demo.wording import duration
 
 SAMPLES = ("chateau_de_chenonceau", "astronaut", "taj_mahal", "horses", "city_highway", "dog")
 _PREVIEW_SHORT_EDGE, _SHOWN_EDGE, _SHEET_EDGE = 1100, 2048, 512
-_JOB = "painting"
 
 
 class StylizeTab:
@@ -50,16 +50,14 @@ class StylizeTab:
                 self.every_style = gr.Button("Show in every style")
             with gr.Column(scale=4, min_width=300, elem_classes="result"):
                 self.viewer = widgets.viewer("stylize-result", "The painted photo appears here.")
-                self.note = widgets.note("stylize-note")
-                with gr.Row():
-                    self.paint_all = gr.Button("Paint all", variant="primary", visible=False)
-                    self.stop = gr.Button("Stop", visible=False)
+                self.watcher = Watcher(studio, "stylize", self.show)
+                self.note = self.watcher.note
+                self.paint_all = gr.Button("Paint all", variant="primary", visible=False)
                 self.sheet = widgets.gallery("stylize-sheet", actions=False)
 
     def wire(self, loaded: Any) -> None:
-        self.timer = widgets.timer()
-        outputs = [self.viewer, self.paint_all, self.stop, self.sheet, self.timer, self.files, self.controls.style]
-        wiring, inputs = Wiring(self._studio, self.note, outputs), [self.files, *self.controls.inputs]
+        wiring = self.watcher.wire([self.viewer, self.paint_all, self.sheet, self.files, self.controls.style])
+        inputs = [self.files, *self.controls.inputs]
         wiring.on([loaded], self.open)
         wiring.on([self.samples.select], self.choose_sample, [self.samples])
         wiring.on([self.sheet.select], self.choose_style, [self.sheet])
@@ -69,11 +67,9 @@ class StylizeTab:
         wiring.on(changes, self.preview, inputs, heavy=True, name="stylize", on_failure={self.viewer: {}})
         wiring.on([self.every_style.click], self.show_every_style, inputs, heavy=True)
         wiring.on([self.paint_all.click], self.start, inputs)
-        wiring.on([self.stop.click], self.halt)
-        wiring.on([self.timer.tick], self.watch)
 
     def open(self, visitor: Visitor) -> Changes:
-        return self.watch(visitor) if visitor.running(_JOB) else {self.files: [self.first_photo]}
+        return self.watcher.watch(visitor) if self.watcher.running(visitor) else {self.files: [self.first_photo]}
 
     def choose_sample(self, visitor: Visitor, chosen: Json) -> Changes:
         return {self.files: [chosen]}
@@ -150,26 +146,10 @@ class StylizeTab:
                 kind = {} if len(sources) > 1 else {"video" if is_video(output) else "after": file}
                 job.shown = {**kind, "downloads": [{**file, "label": f"Download {output.suffix[1:].upper()}"}]}
 
-        with self._studio.lock:
-            if visitor.running(_JOB) or self._studio.running(_JOB) >= 2:
-                raise ImpastoError("Other videos or batches are being painted; try again when one has finished.")
-            visitor.jobs[_JOB] = Job(work, "Painting")
-        return self.watch(visitor)
+        return self.watcher.start(visitor, work, "Painting", self._studio.limits.batches)
 
-    def halt(self, visitor: Visitor) -> Changes:
-        visitor.stop(_JOB)
-        return self.watch(visitor)
-
-    def watch(self, visitor: Visitor) -> Changes:
-        if not (job := visitor.jobs.get(_JOB)):
-            return {self.timer: gr.Timer(active=False)}
-        running = job.running
-        changes = {
-            self.timer: gr.Timer(active=running),
-            self.stop: gr.update(visible=running),
-            self.note: job_note(job, running),
-        }
-        return changes | ({self.viewer: job.shown} if job.shown else {})
+    def show(self, visitor: Visitor, job: Job, running: bool) -> Changes:
+        return {self.viewer: job.shown} if job.shown else {}
 
     def _working_size(self, source: Path, controls: Controls) -> tuple[int, int]:
         if is_video(source):

@@ -15,17 +15,16 @@ from core.paths import SAMPLE_PHOTOS
 from core.progress import Progress
 from core.style.painting import USUAL_SIZE
 from core.style.recipe import USUAL_MINUTES, Recipe
-from core.style.shelf import DEFAULT_STYLE
 from demo import widgets
 from demo.charts import loss_chart
 from demo.jobs import Job
 from demo.studio import Studio
+from demo.tabs.manage import ManagePanel
+from demo.tabs.watcher import Watcher
 from demo.visitor import Json, Visitor
-from demo.widgets import job_note, said
-from demo.wiring import Changes, Wiring
+from demo.wiring import Changes
 from demo.wording import count, duration
 
-_JOB = "training"
 _PREVIEW_PHOTO = SAMPLE_PHOTOS / "chateau_de_chenonceau.jpg"
 _PREVIEW_SECONDS = 4
 _WEIGHTS = [("Suit the painting", 0), ("Light", 3e9), ("Classic", 1e10), ("Strong", 5e10), ("Very strong", 2e11)]
@@ -60,51 +59,22 @@ class TrainTab:
                 self.start = gr.Button("Learn this style", variant="primary")
             with gr.Column(scale=4, min_width=300):
                 self.viewer = widgets.viewer("train-preview", "A preview appears here as it learns.")
-                self.note = widgets.note("train-note")
-                self.stop = gr.Button("Stop and keep the best so far", visible=False)
+                self.watcher = Watcher(studio, "train", self.show, "Stop and keep the best so far")
                 self.chart = gr.HTML(elem_id="train-chart", js_on_load=None)
-                with gr.Accordion("Manage styles", open=False):
-                    self.managed = widgets.picker("manage-styles", "Style", DEFAULT_STYLE)
-                    with gr.Row():
-                        self.download, self.further = gr.Button("Download"), gr.Button("Train further")
-                        self.delete = gr.Button("Delete", variant="stop")
-                    with gr.Row(equal_height=True):
-                        self.new_name = gr.Textbox(label="New name", max_length=60, scale=3)
-                        self.rename = gr.Button("Rename")
-                    prompt = "Import a style (.safetensors) or a classic checkpoint (.pth)"
-                    self.imported = widgets.dropzone("import-style", prompt, ".safetensors,.pth,.pt,.model")
-                    self.manage_note = widgets.note("manage-note")
+                self.manage = ManagePanel(studio)
 
     def wire(self, loaded: Any, pickers: list[gr.HTML]) -> None:
-        self.timer = widgets.timer()
-        self._pickers = [*pickers, self.managed]
-        outputs = [self.viewer, self.stop, self.start, self.chart, self.timer, self.imported, *self._pickers]
-        wiring, managing = (
-            Wiring(self._studio, self.note, outputs),
-            Wiring(self._studio, self.manage_note, [self.note, *outputs]),
-        )
+        self.manage.wire(pickers)
+        wiring = self.watcher.wire([self.viewer, self.start, self.chart, *self.manage.pickers])
         shared = [self.photos, self.folder, self.minutes, self.seed]
         wiring.on([loaded], self.open)
         wiring.on(
             [self.start.click], self.learn, [self.painting, self.name, self.size, self.weight, *shared], name="train"
         )
-        wiring.on([self.stop.click], self.halt)
-        wiring.on([self.timer.tick], self.watch)
-        managing.on([self.further.click], self.train_further, [self.managed, *shared])
-        managing.on(
-            [self.rename.click, self.new_name.submit], self.rename_style, [self.managed, self.new_name, *pickers]
-        )
-        managing.on([self.imported.input], self.import_style, [self.imported])
-        self.download.click(None, js="() => impasto.downloadChosen('manage-styles')")
-        managing.on(
-            [self.delete.click],
-            self.delete_style,
-            [self.managed, *pickers],
-            js="(...names) => impasto.confirmDeletion(...names)",
-        )
+        wiring.on([self.manage.further.click], self.train_further, [self.manage.style, *shared])
 
     def open(self, visitor: Visitor) -> Changes:
-        return self.watch(visitor) | self._refreshed(visitor)
+        return self.watcher.watch(visitor) | self.manage.refreshed(visitor)
 
     def learn(
         self, visitor: Visitor, painting: list[Json], name: str, size: int, weight: float, *shared: Any
@@ -115,8 +85,7 @@ class TrainTab:
         return self._begin(visitor, visitor.file(painting[0]), None, name, chosen_size, weight or None, *shared)
 
     def train_further(self, visitor: Visitor, style: str, *shared: Any) -> Changes:
-        changes = self._begin(visitor, None, visitor.shelf.find(str(style)), "", None, None, *shared)
-        return changes | {self.manage_note: said("The result is saved as a new style, beside this one.")}
+        return self._begin(visitor, None, visitor.shelf.find(str(style)), "", None, None, *shared)
 
     def _begin(
         self,
@@ -135,7 +104,7 @@ class TrainTab:
         recipe = Recipe("fast", USUAL_MINUTES if minutes is None else minutes, size, weight, seed or 0)
         if recipe.seconds > 60 * limits.training_minutes:
             raise ImpastoError(f"Training is limited to {limits.training_minutes:g} minutes here.")
-        self._check_room(visitor)
+        self.manage.check_room(visitor)
         if name:
             visitor.shelf.place_for(name)
         photos = [visitor.file(file) for file in uploads or []] or (
@@ -162,58 +131,12 @@ class TrainTab:
                 f" ({training.crops.summary()}). It is now in Stylize and Live."
             )
 
-        with self._studio.lock:
-            if self._studio.running(_JOB) >= limits.trainings:
-                raise ImpastoError("A style is being trained already, and there is room for one at a time.")
-            visitor.jobs[_JOB] = Job(work, "Reading the painting and the photos")
-        return self.watch(visitor)
+        return self.watcher.start(visitor, work, "Reading the painting and the photos")
 
-    def halt(self, visitor: Visitor) -> Changes:
-        visitor.stop(_JOB)
-        return self.watch(visitor)
-
-    def watch(self, visitor: Visitor) -> Changes:
-        if not (job := visitor.jobs.get(_JOB)):
-            return {self.timer: gr.Timer(active=False)}
-        running = job.running
+    def show(self, visitor: Visitor, job: Job, running: bool) -> Changes:
         changes = {
-            self.timer: gr.Timer(active=running),
-            self.stop: gr.update(visible=running),
             self.start: gr.update(interactive=not running),
             self.viewer: job.shown or {},
             self.chart: loss_chart(job.losses, "seconds"),
-            self.note: job_note(job, running),
         }
-        return changes if running else changes | self._refreshed(visitor)
-
-    def rename_style(self, visitor: Visitor, style: str, title: str | None, *chosen: str) -> Changes:
-        name = visitor.shelf.rename(str(style), title or "")
-        return self._refreshed(visitor, style, name, chosen) | {
-            self.manage_note: said(f"Renamed to \u201c{name}\u201d.")
-        }
-
-    def delete_style(self, visitor: Visitor, style: str, *chosen: str) -> Changes:
-        if not style:
-            return {}
-        visitor.shelf.delete(style)
-        return self._refreshed(visitor, style, DEFAULT_STYLE, chosen) | {self.manage_note: said("Deleted.")}
-
-    def import_style(self, visitor: Visitor, files: list[Json]) -> Changes:
-        if not files:
-            return {}
-        self._check_room(visitor)
-        name = visitor.shelf.add(visitor.file(files[0]))
-        return self._refreshed(visitor) | {
-            self.imported: [],
-            self.manage_note: said(f"Imported as \u201c{name}\u201d."),
-        }
-
-    def _check_room(self, visitor: Visitor) -> None:
-        if sum(option["own"] for option in visitor.style_options()) >= (most := self._studio.limits.styles):
-            raise ImpastoError(f"You have the limit of {most:g} styles here; download one and delete it.")
-
-    def _refreshed(self, visitor: Visitor, old: str = "", new: str = "", chosen: tuple[str, ...] = ()) -> Changes:
-        """Every picker with today's styles; those that had `old` chosen get `new`."""
-        options = visitor.style_options()
-        moved = {picker for picker, name in zip(self._pickers, (*chosen, old), strict=False) if old and name == old}
-        return {p: gr.update(options=options) | ({"value": new} if p in moved else {}) for p in self._pickers}
+        return changes if running else changes | self.manage.refreshed(visitor)

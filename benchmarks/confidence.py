@@ -20,8 +20,7 @@ def main(folder: Path, model: str = "siglip", photos_per_class: int = 2) -> None
     paths = [path for each in members for path in each[:photos_per_class]]
     classes = np.array([data.photos[path][0] for path in paths])
     photos = np.stack([encoder.embed_photo(path) for path in paths])
-    known = [" ".join(word for word in label.split() if word in open_words()) for label in data.labels]
-    scores = np.stack(encoder.embed_labels(known if model != "siglip" else data.labels)) @ photos.T
+    scores = (np.stack(encoder.embed_labels(data.labels)) if model == "siglip" else data.vectors) @ photos.T
     # Neighbours by name stay together, since folders like cougar_body and cougar_face show the same thing.
     half = np.unique([label.split()[0] for label in data.labels], return_inverse=True)[1] % 2
     same = half[:, None] == half[classes]

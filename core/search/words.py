@@ -70,9 +70,6 @@ class WordTable:
         self.fingerprint: str = self._details["fingerprint"]
         self.dimensions: int = self._arrays["vectors"].shape[1]
 
-    def __contains__(self, word: str) -> bool:
-        return self._row(word) is not None
-
     def vector(self, text: str) -> Vectors:
         """A word or a phrase. Every word of it must be known, or made of known subwords."""
         found, unknown = self.lookup(text)

@@ -31,6 +31,7 @@ class Classic(nn.Module):
     """Takes and gives N x 3 x H x W in 0..1, where H and W are multiples of 4."""
 
     reach = 64  # how far, in pixels, an output pixel can depend on the input, normalization aside
+    border = 0
     tile = 704  # the edge of a piece whose activations fit in memory
 
     def __init__(self) -> None:

@@ -80,6 +80,7 @@ class Output(DoublingConv):
 class Compact(nn.Module):
     """Takes and gives N x 3 x H x W in 0..1, where H and W are multiples of 8."""
 
+    border = 8  # painted round the picture and cut off, since training dulls the outermost pixels
     tile = 1152  # the edge of a piece whose activations fit in memory
 
     def __init__(self, shape: Shape = Shape()) -> None:

@@ -21,10 +21,10 @@ class _AnySize(nn.Module):
         self.network = network
 
     def forward(self, photo: Tensor) -> Tensor:
-        height, width = photo.shape[2:]
-        below, beside = ((MULTIPLE - length % MULTIPLE) % MULTIPLE for length in (height, width))
-        padded = F.pad(photo, (0, beside, 0, below), mode="reflect")
-        return self.network(padded)[:, :, :height, :width].clamp(0, 1)
+        (height, width), border = photo.shape[2:], self.network.border
+        below, beside = (border + (MULTIPLE - length % MULTIPLE) % MULTIPLE for length in (height, width))
+        padded = F.pad(photo, (border, beside, border, below), mode="reflect")
+        return self.network(padded)[:, :, border : border + height, border : border + width].clamp(0, 1)
 
 
 def export_onnx(style: StrPath, output: StrPath) -> None:

@@ -67,15 +67,14 @@ class Style(Painter):
         install(self.network, hardware)
 
     def strokes(self, pixels: Pixels, tile: int | None = None) -> Pixels:
-        height, width = pixels.shape[:2]
-        below, beside = (max(_SMALLEST - length, -length % MULTIPLE) for length in (height, width))
-        if below or beside:
-            pixels = cast(Pixels, cv2.copyMakeBorder(pixels, 0, below, 0, beside, cv2.BORDER_REFLECT_101))
+        (height, width), border = pixels.shape[:2], self.network.border
+        below, beside = (border + max(_SMALLEST - length, -length % MULTIPLE) for length in (height, width))
+        pixels = cast(Pixels, cv2.copyMakeBorder(pixels, border, below, border, beside, cv2.BORDER_REFLECT_101))
         if tile or height * width > max(1024, self.network.tile) ** 2:
             painted = paint_in_tiles(self._run, pixels, tile or self.network.tile, self.network.reach)
         else:
             painted = self._run(pixels, WHOLE)
-        return np.ascontiguousarray(painted[:height, :width])
+        return np.ascontiguousarray(painted[border : border + height, border : border + width])
 
     @torch.inference_mode()
     def _run(self, pixels: Pixels, window: Window) -> Pixels:

@@ -1,6 +1,8 @@
 """Chooses the device, number format and convolution method by what this machine has."""
 
+import ctypes
 import os
+import platform
 from dataclasses import dataclass
 from functools import cache
 
@@ -39,6 +41,7 @@ def best_hardware() -> Hardware:
 def _detect(precision: str) -> Hardware:
     if precision not in ("auto", "float32"):
         raise ImpastoError(f"IMPASTO_PRECISION is {precision!r}, but can only be 'auto' or 'float32'.")
+    _keep_freed_memory()
     fast = precision == "auto"
     if torch.cuda.is_available():
         native = fast and torch.cuda.is_bf16_supported(including_emulation=False)
@@ -52,3 +55,11 @@ def _detect(precision: str) -> Hardware:
     # NNPACK stops at AVX2, so with AVX-512 the direct method has vectors twice as wide.
     winograd = bool(has("avx2")) and not has("avx512_f") and torch.backends.nnpack.is_available()
     return Hardware(PLAIN.device, torch.float32, winograd, int8)
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands each large tensor back to the system, and faulting it in again costs a third of a frame."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
+        for option, megabytes in ((trim_threshold, 256), (top_pad, 64), (mmap_threshold, 32)):
+            ctypes.CDLL(None).mallopt(option, megabytes << 20)

@@ -1,4 +1,8 @@
-"""Works a little ahead on other threads, with bounded memory."""
+"""Runs several pictures through a model at once, each on its share of the cores.
+
+That beats giving each picture all the cores in turn: no core waits at the end of a layer for one
+that is busy decoding, encoding or running the browser.
+"""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -9,14 +13,25 @@ In = TypeVar("In")
 Out = TypeVar("Out")
 
 
-def map_ahead(work: Callable[[In], Out], items: Iterable[In], threads: int, ahead: int) -> Iterator[Out]:
-    """Like `map`, in order, with at most `ahead` results made before they are asked for."""
-    pool = ThreadPoolExecutor(threads)
+def lanes(count: int) -> ThreadPoolExecutor:
+    def take_share() -> None:
+        import torch
+        from threadpoolctl import threadpool_limits
+
+        # Unlike torch's own setting, this one binds only the calling thread.
+        threadpool_limits(max(1, torch.get_num_threads() // count), "openmp")
+
+    return ThreadPoolExecutor(count, initializer=take_share)
+
+
+def map_in_lanes(work: Callable[[In], Out], items: Iterable[In], count: int) -> Iterator[Out]:
+    """Like `map`, in order, and only a few results ahead, which bounds memory."""
+    pool = lanes(count)
     pending: deque[Future[Out]] = deque()
     try:
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > ahead:
+            if len(pending) > 2 * count - 1:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -1,5 +1,6 @@
 """The one way a clip is read or written: upright, with its timing and sound, and without its tags."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -37,7 +38,8 @@ class Clip:
         self.rate = Fraction(self._video.average_rate or self._video.guessed_rate or 30)
         self.seconds = (container.duration or 0) / av.time_base  # 0 if the file does not say
         self.frames = self._video.frames or round(self.seconds * self.rate)
-        self.pixels = self._video.codec_context.width * self._video.codec_context.height
+        self.size = self._video.codec_context.width, self._video.codec_context.height  # as stored
+        self.pixels = self.size[0] * self.size[1]
         if self.pixels > MAX_PIXELS:
             raise ImpastoError(f"Can't read {path.name}: its frames are over the limit of 8K.")
         self._reformatter = VideoReformatter()
@@ -45,11 +47,12 @@ class Clip:
     def pictures(self) -> Iterator[Pixels]:
         return map(self._upright, self._container.decode(self._video))
 
-    def convert(self, output: Path, change: Callable[[Pixels], Pixels]) -> Iterator[int]:
-        """Writes H.264 with each frame changed, yielding the count so far. Stopping early leaves no file."""
-        options = {"movflags": "+faststart"}
-        with replacing(output) as partial, av.open(str(partial.absolute()), "w", "mp4", options) as container:
-            writer, reached = _Writer(container, self.rate, self._sound, self._start), 0.0
+    def convert(self, output: Path, change: Callable[[Iterator[Pixels]], Iterator[Pixels]]) -> Iterator[int]:
+        """Writes H.264 with the frames changed, yielding the count so far. Stopping early leaves no file."""
+        timings: deque[tuple[Fraction | None, Fraction]] = deque()  # of the frames that `change` has read ahead
+
+        def pictures(writer: _Writer) -> Iterator[Pixels]:
+            reached = 0.0
             for packet in self._container.demux([s for s in (self._video, self._sound) if s]):
                 if packet.dts is not None and packet.time_base:
                     reached = max(reached, float((packet.dts + (packet.duration or 0)) * packet.time_base))
@@ -59,10 +62,17 @@ class Clip:
                 for frame in self._video.decode(packet):
                     tick = frame.time_base or self._video.time_base or _TICK
                     time = None if frame.pts is None else frame.pts * tick - self._start
-                    writer.add_frame(change(self._upright(frame)), time, frame.duration * tick or 1 / self.rate)
-                    yield writer.count
-            if not writer.count or reached < self.seconds - max(1.0, 0.05 * self.seconds):
+                    timings.append((time, frame.duration * tick or 1 / self.rate))
+                    yield self._upright(frame)
+            if not (writer.count or timings) or reached < self.seconds - max(1.0, 0.05 * self.seconds):
                 raise ImpastoError(f"Can't read {self.path.name}: it is cut off after {reached:.1f} seconds.")
+
+        options = {"movflags": "+faststart"}
+        with replacing(output) as partial, av.open(str(partial.absolute()), "w", "mp4", options) as container:
+            writer = _Writer(container, self.rate, self._sound, self._start)
+            for pixels in change(pictures(writer)):
+                writer.add_frame(pixels, *timings.popleft())
+                yield writer.count
             writer.finish()
 
     def _upright(self, frame: av.VideoFrame) -> Pixels:

@@ -1,15 +1,16 @@
 """The Live tab's WebSocket. Frames stay in memory, and only the newest one ever waits.
 
-The page sends its settings as JSON, and each frame as a 4-byte number and a JPEG. A frame is
-answered with its number, the milliseconds of painting and of all work (float32 each) and a JPEG,
-or with its number alone if a newer frame overtook it. `{"echo": x}` comes straight back, to measure the distance.
+The page sends its settings as JSON, and each frame as a rising 4-byte number and a JPEG. A frame is
+answered with its number, the milliseconds of painting and of the server's time that it took up (float32
+each) and a JPEG, or with its number alone if a newer frame overtook it. Numbers are big-endian.
+`{"echo": x}` comes straight back, to measure the distance.
 """
 
 import asyncio
 import json
 import struct
+import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -17,11 +18,13 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from core.errors import ImpastoError
 from core.images import read_pixels, to_jpeg
+from core.parallel import lanes
 from core.style.controls import Controls
 from core.style.shelf import DEFAULT_STYLE
 from demo.studio import Studio
 from demo.visitor import Visitor
 
+_LANES = 2
 _IDLE_SECONDS = 60  # a stream that sends nothing gives its place up
 
 
@@ -30,33 +33,44 @@ class _Stream:
         self._visitor, self._most_pixels = visitor, most_pixels
         self.settings: dict[str, Any] = {"style": DEFAULT_STYLE}
         self._applied: dict[str, Any] | None = None
+        self._lock, self._finished = threading.Lock(), b""
         self.waiting: bytes | None = None
 
     def paint(self, message: bytes) -> bytes:
-        from core.style import Steady
-
+        number = message[:4]
+        with self._lock:
+            if self.settings != self._applied:
+                self._apply(self.settings)
+            painter, controls, steady = self._painter, self._controls, self._steady
         started = time.perf_counter()
-        if (settings := self.settings) != self._applied:
-            try:
-                share, strength = float(settings.get("share", 0.5)), float(settings.get("strength", 1))
-            except (TypeError, ValueError):
-                raise ImpastoError("The strength and the blend must be numbers.") from None
-            self._painter = self._visitor.painter(settings.get("style"), settings.get("second"), share)
-            self._controls = Controls(strength, settings.get("brush", "medium"), bool(settings.get("keep_colors")))
-            self._steady = Steady() if settings.get("steady", True) else None
-            self._applied, started = settings, time.perf_counter()
         frame = read_pixels(message[4:], max_pixels=self._most_pixels)
         decoded = time.perf_counter()
-        painted = self._painter.paint(frame, self._controls, self._steady)
+        draft = painter.draft(frame, controls)
+        with self._lock:
+            if number < self._finished:
+                return number
+            painted, self._finished = draft.finish(steady), number
         inference = time.perf_counter() - decoded
         jpeg = to_jpeg(painted, 80)
-        return message[:4] + struct.pack("<ff", 1e3 * inference, 1e3 * (time.perf_counter() - started)) + jpeg
+        return number + struct.pack(">ff", 1e3 * inference, 1e3 * (time.perf_counter() - started) / _LANES) + jpeg
+
+    def _apply(self, settings: dict[str, Any]) -> None:
+        from core.style import Steady
+
+        try:
+            share, strength = float(settings.get("share", 0.5)), float(settings.get("strength", 1))
+        except (TypeError, ValueError):
+            raise ImpastoError("The strength and the blend must be numbers.") from None
+        self._painter = self._visitor.painter(settings.get("style"), settings.get("second"), share)
+        self._controls = Controls(strength, settings.get("brush", "medium"), bool(settings.get("keep_colors")))
+        self._steady = Steady() if settings.get("steady", True) else None
+        self._applied = settings
 
 
 class LiveServer:
     def __init__(self, studio: Studio) -> None:
         self._studio, self._streams = studio, 0
-        self._painter = ThreadPoolExecutor(1)  # streams take turns, and torch keeps one warm set of threads
+        self._lanes = lanes(_LANES)  # shared, so that streams take turns
 
     async def serve(self, socket: WebSocket) -> None:
         await socket.accept()
@@ -94,10 +108,11 @@ class LiveServer:
         async def answer() -> None:
             while await arrived.wait():
                 arrived.clear()
-                frame, stream.waiting = stream.waiting or b"", None
-                await socket.send_bytes(await asyncio.wrap_future(self._painter.submit(stream.paint, frame)))
+                frame, stream.waiting = stream.waiting, None
+                if frame is not None:  # else the other lane has taken it
+                    await socket.send_bytes(await asyncio.wrap_future(self._lanes.submit(stream.paint, frame)))
 
-        tasks = [asyncio.create_task(listen()), asyncio.create_task(answer())]
+        tasks = [asyncio.create_task(work()) for work in (listen, *[answer] * _LANES)]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()

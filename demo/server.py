@@ -66,6 +66,7 @@ def serve(
             raise ImpastoError(
                 f"{where} is in use, or {host} is not this machine; choose another with --port."
             ) from error
+        blocks.server.config.ws_per_message_deflate = False  # JPEG frames don't shrink, and trying takes milliseconds
         mode = "hosted mode" if studio.hosted else "private to this machine"
         print(f"Impasto is at {public_url or local_url} ({mode}). Ctrl-C stops it.", flush=True)
         if browser:

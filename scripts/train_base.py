@@ -5,6 +5,7 @@ running average, so every save is usable and a longer run needs no new schedule.
 """
 
 import random
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from core.paths import PAINTINGS, SAMPLE_PHOTOS
 from core.style.base import BASE_FILE, Base, describe, load_base
 from core.style.crops import Crops
 from core.style.descent import Descent
-from core.style.guidance import MARGIN, guided_loss
+from core.style.guidance import MARGIN, Guide
 from core.style.layers import install, to_tensor
 from core.style.loss import PerceptualLoss
 from core.style.optimizer import Soap
@@ -27,7 +28,7 @@ from core.style.painting import read_painting
 from core.style.vgg import load_vgg
 
 VARIANT_EDGE = 288
-ORIGINALS_SHARE = 0.45
+ORIGINALS_SHARE = 0.3
 
 
 def recoloured(pixels: Pixels, chance: random.Random) -> Pixels:
@@ -43,7 +44,7 @@ def recoloured(pixels: Pixels, chance: random.Random) -> Pixels:
 
 
 def inked(photo: Pixels, chance: random.Random) -> Pixels:
-    """A photo as flat colours with outlines, standing in for the bold graphic art that the paintings lack."""
+    """A picture as flat colours with outlines, standing in for the bold graphic art that the paintings lack."""
     size = 2 * VARIANT_EDGE
     smooth = cv2.GaussianBlur(resize(photo, size, size), (0, 0), chance.uniform(4, 10)).reshape(-1, 3).astype(np.int32)
     seeds = smooth[chance.sample(range(len(smooth)), chance.randint(6, 14))]
@@ -61,19 +62,21 @@ def main(
     steps: int = 100_000,
     output: Path = BASE_FILE,
     size: int = 112,
-    rate: float = 3e-3,
-    variants: int = 100,
+    rate: float = 4e-3,
+    variants: int = 200,
 ) -> None:
     hardware, chance = best_hardware(), random.Random(0)
     vgg = load_vgg(hardware)
     paintings = [read_painting(path) for path in sorted(PAINTINGS.glob("*.jpg"))]
     samples = sorted(SAMPLE_PHOTOS.glob("*.jpg"))
-    made = [
-        inked(read_pixels(chance.choice(samples)), chance)
-        if n % 4 == 0
-        else recoloured(chance.choice(paintings), chance)
-        for n in range(variants)
+    makers: list[Callable[[], Pixels]] = [
+        lambda: recoloured(chance.choice(paintings), chance),
+        lambda: recoloured(chance.choice(paintings), chance),
+        lambda: inked(read_pixels(chance.choice(samples)), chance),
+        lambda: recoloured(read_pixels(chance.choice(samples)), chance),
+        lambda: inked(chance.choice(paintings), chance),
     ]
+    made = [makers[n % len(makers)]() for n in range(variants)]
     originals, others = ([PerceptualLoss(vgg, pixels, None) for pixels in group] for group in (paintings, made))
 
     torch.manual_seed(0)
@@ -81,13 +84,14 @@ def main(
     install(base, hardware)
     if not done:
         base.fit_traits(torch.stack([describe(loss) for loss in originals + others]))
-    descent, crops = Descent(base, Soap(base.parameters(), rate), averaging=200, clip=1), Crops(photos, done)
+    descent = Descent(base, Soap(base.parameters(), rate, hardware.dtype), averaging=200, clip=1)
+    crops = Crops(photos, done)
     recent = []
     for step in range(done + 1, steps + 1):
         loss = chance.choice(originals if chance.random() < ORIGINALS_SHARE else others)
         batch = to_tensor(crops.varied(size + MARGIN), hardware)
         ramp = min(1, 0.05 + step / 1500)
-        objective = partial(guided_loss, loss, partial(base, loss=loss), batch, chance, ramp)
+        objective = partial(Guide(loss, chance, memory=0), partial(base, loss=loss), batch, ramp)
         recent.append(descent.step(objective, rate * min(1, (step - done) / 30)) or 0)
         if step % 250 == 0 or step == steps:
             assert isinstance(descent.average, Base)

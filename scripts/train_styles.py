@@ -24,7 +24,7 @@ STYLES = {  # name: title, painting, style size, style weight
 def main(
     photos: Path,
     names: Annotated[list[str] | None, typer.Argument()] = None,
-    steps: int = 3000,
+    steps: int = 2600,
     further: Annotated[bool, typer.Option(help="Go on from the present styles, not from the base.")] = False,
 ) -> None:
     for name in names or STYLES:

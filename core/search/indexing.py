@@ -4,7 +4,6 @@ import hashlib
 import os
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +12,15 @@ from filelock import FileLock, Timeout
 from core.files import StrPath
 from core.folders import existing_folder, is_picture, walk
 from core.images import Pixels, UnreadablePicture, read_pixels, shrink, to_jpeg
-from core.parallel import map_ahead
+from core.parallel import map_in_lanes
 from core.progress import Counter, Progress, Skipped
 from core.search.encoder import READ_EDGE, PhotoEmbedder
 from core.search.store import Entry, Store
 
 WAITING = "Waiting for another update of this folder"
-BATCH = 8
+BATCH = 4
 _THUMBNAIL_EDGE = 256
-_DECODERS = max(2, min(4, (os.cpu_count() or 2) // 2))
+_LANES = max(2, min(4, (os.cpu_count() or 2) // 2))
 
 
 def content_of(path: StrPath) -> bytes:
@@ -30,7 +29,7 @@ def content_of(path: StrPath) -> bytes:
 
 
 def indexing(store: Store, embedder: PhotoEmbedder) -> Iterator[Progress]:
-    """Each batch is committed as it is done, so a kill loses one batch at most."""
+    """Each batch is committed as it is done, so a kill loses only those in work."""
     existing_folder(store.folder)
     lock = FileLock(store.path.with_suffix(".lock"), thread_local=False)
     while not lock.is_locked:
@@ -77,16 +76,18 @@ def _update(store: Store, embedder: PhotoEmbedder) -> Iterator[Progress]:
         thumbnail = to_jpeg(shrink(photo, _THUMBNAIL_EDGE), 75)
         return replace(entry, content=content, thumbnail=thumbnail), embedder.prepare(photo)
 
+    def embed(start: int) -> list[Entry]:
+        batch = [read(entry) for entry in changed[start : start + BATCH]]
+        fresh = [photo for _, photo in batch if photo is not None]
+        vectors = iter(embedder.embed_photos(np.stack(fresh)) if fresh else ())
+        return [entry if photo is None else replace(entry, vector=next(vectors)) for entry, photo in batch]
+
     counter = Counter(len(changed), "Indexing photos")
     yield from (counter.advance(0, skipped=problem) for problem in problems)
     if not changed:
         return
     yield counter.advance(0)
-    ready = map_ahead(read, changed, _DECODERS, ahead=2 * BATCH)
-    while batch := list(islice(ready, BATCH)):
-        fresh = [photo for _, photo in batch if photo is not None]
-        vectors = iter(embedder.embed_photos(np.stack(fresh)) if fresh else ())
-        entries = [entry if photo is None else replace(entry, vector=next(vectors)) for entry, photo in batch]
+    for entries in map_in_lanes(embed, range(0, len(changed), BATCH), _LANES):
         store.put(entries)
         for entry in entries:
             where = str(Path(store.folder, os.fsdecode(entry.path)))

@@ -26,15 +26,20 @@ class ByteLinear:
     """An int8 product. Each token and each output has its own scale, so one outlier spoils no other."""
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
-        scale = weight.float().abs().amax(1).clamp(min=1e-12) / 127
-        self.weight = (weight / scale[:, None]).round().to(torch.int8).T
-        self.scale, self.bias = scale, bias.float()
+        self.scale = weight.float().abs().amax(1).clamp(min=1e-12) / 127
+        bytes_ = (weight / self.scale[:, None]).round().to(torch.int8)
+        self.weight = torch.ops.onednn.qlinear_prepack(bytes_, [196, weight.shape[1]])
+        self.bias, self.zeros = bias, torch.zeros(len(bias), dtype=torch.long)
 
     def __call__(self, x: Tensor) -> Tensor:
-        rows = x.flatten(0, -2)
-        scale = rows.abs().amax(1, keepdim=True).float().clamp_(min=1e-12) / 127
-        product = torch._int_mm((rows / scale).round_().to(torch.int8), self.weight)
-        return torch.addcmul(self.bias, product * scale, self.scale).to(x.dtype).unflatten(0, x.shape[:-1])
+        rows = x.flatten(0, -2).float()
+        scale = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_(min=1e-12) / 127
+        # Unsigned, because the signed product has no fast kernel. The half makes the truncation round.
+        bytes_ = rows.mul(1 / scale).add_(128.5).to(torch.uint8)
+        product = torch.ops.onednn.qlinear_pointwise(
+            bytes_, 1.0, 128, self.weight, self.scale, self.zeros, None, 1.0, 0, x.dtype, "none", [], ""
+        )
+        return torch.addcmul(self.bias, product, scale.to(x.dtype), out=product).unflatten(0, x.shape[:-1])
 
 
 @cache
@@ -57,7 +62,9 @@ def fastest_linear(hardware: Hardware) -> type[FloatLinear] | type[ByteLinear]:
 def attend(query: Tensor, key: Tensor, value: Tensor, sizes: Tensor) -> Tensor:
     """All are batch x tokens x width. A token that stands for `sizes` tokens draws that much attention."""
     q, k, v = (x.unflatten(2, (HEADS, -1)).transpose(1, 2) for x in (query, key, value))
-    return F.scaled_dot_product_attention(q, k, v, sizes.log().to(q.dtype)[:, None, None]).transpose(1, 2).flatten(2)
+    # At these few tokens, plain products take half the time of the fused kernel on a CPU.
+    scores = ((q * q.shape[3] ** -0.5) @ k.mT).add_(sizes.log().to(q.dtype)[:, None, None])
+    return (scores.softmax(-1) @ v).transpose(1, 2).flatten(2)
 
 
 def merge_tokens(x: Tensor, sizes: Tensor, key: Tensor, count: int) -> tuple[Tensor, Tensor]:
@@ -86,8 +93,10 @@ class Weights:
     def part(self, name: str, kind: Callable[[Tensor, Tensor], Linear] | None = None) -> "Weights":
         return Weights(self._read, f"{self._prefix}.{name}", kind or self._kind)
 
-    def linear(self, name: str) -> Linear:
-        return self._kind(self[f"{name}.weight"], self[f"{name}.bias"])
+    def linear(self, *names: str) -> Linear:
+        """Several names give one product, with their outputs side by side."""
+        weight, bias = ([self[f"{name}.{part}"] for name in names] for part in ("weight", "bias"))
+        return self._kind(*(torch.cat(parts) if names[1:] else parts[0] for parts in (weight, bias)))
 
     def norm(self, name: str) -> Linear:
         weight, bias = self[f"{name}.weight"], self[f"{name}.bias"]
@@ -95,21 +104,20 @@ class Weights:
 
     def mlp(self, norm_name: str) -> Linear:
         norm, widen, narrow = self.norm(norm_name), self.linear("mlp.fc1"), self.linear("mlp.fc2")
-        return lambda x: narrow(F.gelu(widen(norm(x)), approximate="tanh")).add_(x)
+        # The model was trained with GELU's tanh form, which is within 0.0005 of this and has a slower kernel.
+        return lambda x: narrow(F.gelu(widen(norm(x)))).add_(x)
 
 
 class Layer:
     def __init__(self, weights: Weights) -> None:
         self.norm = weights.norm("layer_norm1")
-        self.query, self.key, self.value, self.out = (
-            weights.linear(f"self_attn.{n}_proj") for n in ("q", "k", "v", "out")
-        )
+        self.project = weights.linear(*(f"self_attn.{n}_proj" for n in "qkv"))
+        self.out = weights.linear("self_attn.out_proj")
         self.mlp = weights.mlp("layer_norm2")
 
     def __call__(self, x: Tensor, sizes: Tensor, merge: int = 0) -> tuple[Tensor, Tensor]:
-        normed = self.norm(x)
-        key = self.key(normed)
-        x = self.out(attend(self.query(normed), key, self.value(normed), sizes)).add_(x)
+        query, key, value = self.project(self.norm(x)).chunk(3, -1)
+        x = self.out(attend(query, key, value, sizes)).add_(x)
         if merge:
             x, sizes = merge_tokens(x, sizes, key, merge)
         return self.mlp(x), sizes

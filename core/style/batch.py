@@ -11,7 +11,7 @@ from pathlib import Path
 from core.errors import ImpastoError, explain
 from core.files import StrPath, check_writable, digest, replacing
 from core.folders import existing_folder, is_picture, is_video, walk
-from core.parallel import map_ahead
+from core.parallel import map_in_lanes
 from core.progress import Counter, Progress, Skipped
 from core.style.controls import Controls
 from core.style.media import painting_file
@@ -90,9 +90,8 @@ def _painting_files(
         return None
 
     counter = Counter(len(sources), "Painting files")
-    # A second thread reads and writes while the first paints; at a fine brush memory allows only one.
-    threads = 2 if max(controls.working_size(8000, 6000)) < 2000 else 1
-    results = map_ahead(paint, zip(sources, _output_names(names), strict=True), threads, ahead=threads)
+    lanes = min(len(sources), controls.lanes(8000, 6000))
+    results = map_in_lanes(paint, zip(sources, _output_names(names), strict=True), lanes)
     try:
         for skipped in results:
             yield counter.advance(skipped=skipped)

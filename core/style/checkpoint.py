@@ -52,7 +52,7 @@ def _read_own(path: Path) -> Network:
     with FORMAT.checking(path):
         sizes = dict(details["architecture"])
         kind = sizes.pop("kind")
-        if not all(0 < size <= (_DEEPEST if name == "blocks" else _WIDEST) for name, size in sizes.items()):
+        if not all(0 < size <= (_DEEPEST if name.endswith("blocks") else _WIDEST) for name, size in sizes.items()):
             raise ValueError
         network = Classic() if kind == "classic" else Compact(Shape(**sizes))
         weights = {name.removeprefix(_WEIGHTS): a for name, a in arrays.items() if name.startswith(_WEIGHTS)}

@@ -18,7 +18,8 @@ class Shape:
     half: int = 32  # channels at 1/2, 1/4 and 1/8 of the picture's resolution
     quarter: int = 64
     eighth: int = 96
-    blocks: int = 2  # residual blocks at 1/8
+    coarse_blocks: int = 1  # residual blocks at 1/8 and at 1/4
+    fine_blocks: int = 2
 
 
 @lru_cache(maxsize=4)
@@ -32,12 +33,15 @@ def _grain(device: torch.device, dtype: torch.dtype) -> Tensor:
 
 
 def _with_grain(x: Tensor, window: Window) -> Tensor:
-    rows = (torch.arange(x.shape[2], device=x.device) + window.top) % GRAIN_PERIOD
-    columns = (torch.arange(x.shape[3], device=x.device) + window.left) % GRAIN_PERIOD
-    grain = _grain(x.device, x.dtype).index_select(0, rows).index_select(1, columns)
+    (height, width), top, left = x.shape[2:], window.top % GRAIN_PERIOD, window.left % GRAIN_PERIOD
+    grain = _grain(x.device, x.dtype).repeat((top + height) // GRAIN_PERIOD + 1, (left + width) // GRAIN_PERIOD + 1)
     joined = F.pad(x, (0, 0, 0, 0, 0, 1))  # unlike cat, this keeps channels last
-    joined[:, 3] = grain
+    joined[:, 3] = grain[top : top + height, left : left + width]
     return joined
+
+
+def _activate(x: Tensor) -> Tensor:
+    return F.silu(x, inplace=not x.requires_grad)  # trains to a lower loss than ReLU, and leaves no dead channels
 
 
 class Stage(nn.Module):
@@ -47,7 +51,25 @@ class Stage(nn.Module):
         self.norm = Norm(outputs)
 
     def forward(self, x: Tensor, window: Window) -> Tensor:
-        return window.normalize(self.conv(x), self.norm).relu_()
+        return _activate(window.normalize(self.conv(x), self.norm))
+
+
+class Rise(nn.Module):
+    """Doubles the resolution: each cell adds its own term to each of the 2x2 cells of `skip` that it covers."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.conv = Conv(inputs, 4 * outputs, 1, bias=False)
+        self.norm = Norm(outputs)
+        with torch.no_grad():  # four equal terms to begin with, so that it starts with no grid
+            self.conv.weight.copy_(self.conv.weight[:outputs].repeat(4, 1, 1, 1))
+
+    def forward(self, x: Tensor, skip: Tensor, window: Window) -> Tensor:
+        count, _, height, width = x.shape
+        # As views, the pixel shuffle costs nothing on top of the addition.
+        terms = self.conv(x).view(count, 2, 2, -1, height, width).permute(0, 3, 4, 1, 5, 2)
+        x = (skip.view(count, -1, height, 2, width, 2) + terms).view(skip.shape)
+        return _activate(window.normalize(x, self.norm))
 
 
 class Block(nn.Module):
@@ -89,17 +111,16 @@ class Compact(nn.Module):
         self.stem = Stage(4, shape.half, 2, size=4)
         self.to_quarter = Stage(shape.half, shape.quarter, 2)
         self.to_eighth = Stage(shape.quarter, shape.eighth, 2)
-        self.coarse = nn.ModuleList(Block(shape.eighth) for _ in range(shape.blocks))
-        self.from_eighth = Stage(shape.eighth, shape.quarter)
-        self.fine = Block(shape.quarter)
-        self.from_quarter = Stage(shape.quarter, shape.half)
-        self.finish = Stage(shape.half, shape.half)
+        self.coarse = nn.ModuleList(Block(shape.eighth) for _ in range(shape.coarse_blocks))
+        self.from_eighth = Rise(shape.eighth, shape.quarter)
+        self.fine = nn.ModuleList(Block(shape.quarter) for _ in range(shape.fine_blocks))
+        self.from_quarter = Rise(shape.quarter, shape.half)
         self.output = Output(shape.half)
 
     @property
     def reach(self) -> int:
         """How far, in pixels, an output pixel can depend on the input, normalization aside."""
-        return 48 + 16 * self.shape.blocks
+        return 24 + 16 * self.shape.coarse_blocks + 8 * self.shape.fine_blocks
 
     def forward(self, x: Tensor, window: Window = WHOLE) -> Tensor:
         half = self.stem(_with_grain(x.sub(0.45).mul_(4), window), window)
@@ -107,6 +128,7 @@ class Compact(nn.Module):
         x = self.to_eighth(quarter, window)
         for block in self.coarse:
             x = block(x, window)
-        x = F.interpolate(self.from_eighth(x, window), scale_factor=2.0).add_(quarter)
-        x = F.interpolate(self.from_quarter(self.fine(x, window), window), scale_factor=2.0).add_(half)
-        return self.output(self.finish(x, window))
+        x = self.from_eighth(x, quarter, window)
+        for block in self.fine:
+            x = block(x, window)
+        return self.output(self.from_quarter(x, half, window))

@@ -26,6 +26,10 @@ class Controls:
         scale = usual / max(usual, self._brush_size())
         return max(1, round(width * scale)), max(1, round(height * scale))
 
+    def lanes(self, width: int, height: int) -> int:
+        """How many such pictures may be painted at once. At a fine brush memory allows only one."""
+        return 2 if max(self.working_size(width, height)) < 2000 else 1
+
     def _brush_size(self) -> float:
         if (name := str(self.brush).strip().lower()) in BRUSHES:
             return BRUSHES[name]

@@ -1,5 +1,6 @@
 """What the fast recipe minimizes: the perceptual loss, and terms that steer a short run to a good picture."""
 
+import math
 import random
 from collections.abc import Callable
 
@@ -7,16 +8,18 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from core.style.compact import GRAIN_PERIOD
-from core.style.layers import Window
+from core.style.compact import GRAIN_PERIOD, Shape
+from core.style.layers import Norm, Window
 from core.style.loss import PerceptualLoss
 
 MARGIN = 16  # crops are this much larger than what is scored, which leaves room to shift them
-# A small crop holds less of the painting than a whole photo does, so its Gram error overstates the real one.
-_CROP_STYLE_SHARE = 0.7
-_LIGHT, _COLOUR, _SHIFT = 0.1, 0.7, 3.0  # relative to the perceptual loss
+_STYLE_SHARE = 1.2  # a short run falls further short in style than in content
+_REMEMBERED_STEPS = 10
+_LIGHT, _COLOUR, _SHIFT, _GRID, _SPIKE = 0.05, 0.45, 1.5, 1.2, 3.5  # relative to the perceptual loss
+_SHIFT_SHARE = 0.5  # of the steps; the term needs a second pass through the network
 _OVERSHOOT = 10.0
 _COLOUR_DIRECTIONS = 12
+_USUAL_DEVIATIONS = 3.5
 
 
 def lost_light(painted: Tensor, photos: Tensor) -> Tensor:
@@ -29,40 +32,81 @@ def lost_light(painted: Tensor, photos: Tensor) -> Tensor:
 
 def colour_distance(painted: Tensor, loss: PerceptualLoss) -> Tensor:
     """The sliced Wasserstein distance to the painting's colours. Gram matrices alone let blacks and accents fade."""
-    ours = painted[:, :, ::2, ::2].transpose(0, 1).flatten(1)
+    ours = painted[:, :, ::4, ::4].transpose(0, 1).flatten(1)
     theirs = loss.colours[:, torch.randint(loss.colours.shape[1], ours.shape[1:])]
     whitening = torch.linalg.inv(2 * loss.palette.cpu() + 0.03 * torch.eye(3))
     directions = (F.normalize(torch.randn(_COLOUR_DIRECTIONS, 3)) @ whitening).to(ours.device)
     return F.mse_loss((directions @ ours).sort().values, (directions @ theirs).sort().values)
 
 
-def guided_loss(
-    loss: PerceptualLoss,
-    paint: Callable[[Tensor, Window], Tensor],
-    crops: Tensor,
-    chance: random.Random,
-    ramp: float = 1,
-) -> tuple[Tensor, Tensor]:
-    """What to minimize, and the plain perceptual loss within it."""
-    size, top, left = crops.shape[2] - MARGIN, chance.randrange(GRAIN_PERIOD), chance.randrange(GRAIN_PERIOD)
-    first, second = ([chance.randrange(MARGIN + 1) for _ in range(2)] for _ in range(2))
+def grid_depth(painted: Tensor) -> Tensor:
+    """The size of any pattern that repeats every eight pixels, as the network's cells do."""
+    phases = F.avg_pool2d(F.pixel_unshuffle(painted, 8), 8, ceil_mode=True).unflatten(1, (3, 64))
+    return (phases - phases.mean(2, keepdim=True)).abs().mean()
 
-    def view(down: int, across: int) -> tuple[Tensor, Tensor, Tensor]:
-        """The crop at one shift, painted; and the part of that which the other shift shows too."""
-        photos = loss.vgg.hardware.place(crops[:, :, down : down + size, across : across + size])
-        painted = paint(photos, Window(top + down, left + across)).float()
-        shifts = zip(first, second, (down, across), strict=True)
-        rows, columns = (slice(max(a, b) - own, min(a, b) + size - own) for a, b, own in shifts)
-        return photos, painted, painted[:, :, rows, columns]
 
-    photos, painted, shared = view(*first)
-    with torch.no_grad():
-        shifted = view(*second)[2]
-    seen = painted.clamp(0, 1)
-    content, style = loss(seen, photos)
-    # Paint that does not move with the photo is a frame, or a motif stamped on the network's grid.
-    slip = (shared - shifted).var((2, 3)).mean() / (4 / 3 * loss.palette.square().sum() + 1e-3)
-    guidance = _LIGHT * lost_light(seen, photos) + _COLOUR * colour_distance(seen, loss) + _SHIFT * slip
-    overshoot = _OVERSHOOT * (painted - seen).square().mean()  # a clamped pixel has no other gradient
-    perceptual = content + ramp * _CROP_STYLE_SHARE * style
-    return perceptual + perceptual.detach() * guidance + overshoot, content + style
+class _Watched(Window):
+    """Sums the rare, huge activations with which a network stamps one small motif here and there."""
+
+    spikes: Tensor | float = 0.0
+
+    def normalize(self, x: Tensor, norm: Norm) -> Tensor:
+        if x.requires_grad and norm.channels > Shape.half:  # the finest layers are too shallow to hold a motif
+            centred = x - x.detach().mean((2, 3), keepdim=True)
+            scale = (centred.detach().square().mean((2, 3), keepdim=True) + 1e-6).rsqrt()
+            self.spikes += F.softshrink(centred * scale, _USUAL_DEVIATIONS).square().mean().float()
+        return super().normalize(x, norm)
+
+
+class Guide:
+    """The objective for one painting.
+
+    A small crop can't hold the whole painting, and asking it to gives fine, even, dull texture. So `memory`
+    of the style gradient follows the running mean of the crops' Gram errors, which is more like a whole photo's.
+    """
+
+    def __init__(self, loss: PerceptualLoss, chance: random.Random, memory: float = 0.5) -> None:
+        self.loss, self._chance, self._memory = loss, chance, memory
+        self._usual = [torch.zeros_like(g) for g in loss.grams]
+
+    def __call__(
+        self, paint: Callable[[Tensor, Window], Tensor], crops: Tensor, ramp: float = 1
+    ) -> tuple[Tensor, Tensor]:
+        """What to minimize, and the plain perceptual loss."""
+        loss, chance = self.loss, self._chance
+        size, top, left = crops.shape[2] - MARGIN, chance.randrange(GRAIN_PERIOD), chance.randrange(GRAIN_PERIOD)
+        first, second = ([chance.randrange(MARGIN + 1) for _ in range(2)] for _ in range(2))
+
+        def view(down: int, across: int) -> tuple[Tensor, Tensor, Tensor, Tensor | float]:
+            """The crop at one shift, painted; the part of that which the other shift shows too; and its spikes."""
+            photos = loss.vgg.hardware.place(crops[:, :, down : down + size, across : across + size])
+            painted = paint(photos, window := _Watched(top + down, left + across)).float()
+            shifts = zip(first, second, (down, across), strict=True)
+            rows, columns = (slice(max(a, b) - own, min(a, b) + size - own) for a, b, own in shifts)
+            return photos, painted, painted[:, :, rows, columns], window.spikes
+
+        photos, painted, shared, spikes = view(*first)
+        seen = painted.clamp(0, 1)
+        guidance = _LIGHT * lost_light(seen, photos) + _COLOUR * colour_distance(seen, loss)
+        variance = 4 / 3 * loss.palette.square().sum() + 1e-3  # of the painting
+        guidance = guidance + _GRID * grid_depth(painted) / variance.sqrt() + _SPIKE * spikes
+        if chance.random() < _SHIFT_SHARE:
+            # Paint that does not move with the photo is a frame, or a motif stamped on the network's grid.
+            with torch.no_grad():
+                shifted = view(*second)[2]
+            slip = (shared - shifted).var((2, 3)).mean() / variance
+            guidance = guidance + _SHIFT / _SHIFT_SHARE * slip
+        overshoot = _OVERSHOOT * (painted - seen).square().mean()  # a clamped pixel has no other gradient
+        content, errors = loss.errors(seen, photos)
+        pull = 2 * loss.weigh(errors, self._blended(errors))  # with no memory, this has the style loss's gradient
+        style = loss.weigh(errors, errors).detach()
+        scale = content.detach() + ramp * style
+        return content + ramp * _STYLE_SHARE * pull + scale * guidance + overshoot, content + style
+
+    @torch.no_grad()
+    def _blended(self, errors: list[Tensor]) -> list[Tensor]:
+        blended = [error.lerp(usual, self._memory) for error, usual in zip(errors, self._usual, strict=True)]
+        if math.isfinite(sum(error.sum().item() for error in errors)):  # a NaN must not outlive its rollback
+            for error, usual in zip(errors, self._usual, strict=True):
+                usual.lerp_(error.mean(0, keepdim=True), 1 / _REMEMBERED_STEPS)
+        return blended

@@ -20,7 +20,7 @@ def convolve(x: Tensor, weight: Tensor, bias: Tensor | None, winograd: bool, pad
 
 
 def mirror(x: Tensor, margin: int) -> Tensor:
-    return F.pad(x, (margin,) * 4, mode="reflect")
+    return F.pad(x, (margin,) * 4, mode="reflect") if margin else x
 
 
 class Conv(nn.Conv2d):
@@ -72,7 +72,10 @@ class Window:
         self.top, self.left = top, left
 
     def normalize(self, x: Tensor, norm: Norm) -> Tensor:
-        # One channel a group is instance normalization, and this kernel keeps channels last.
+        # Both are instance normalization, by kernels that keep channels last. The first is many times
+        # faster backwards and on small pictures, and the second is a little faster otherwise.
+        if len(x) == 1 and not torch.onnx.is_in_onnx_export() and (x.requires_grad or x[0, 0].numel() < 1024):
+            return F.batch_norm(x, None, None, norm.weight.float(), norm.bias.float(), True, eps=EPSILON)
         return F.group_norm(x, norm.channels, norm.weight.to(x.dtype), norm.bias.to(x.dtype), EPSILON)
 
 

@@ -64,7 +64,16 @@ class PerceptualLoss:
         return float(CLASSIC_STYLE_WEIGHT * min(60, (_BOLD_ENERGY / max(self.energy(), 1e-3)) ** 0.8))
 
     def __call__(self, painted: Tensor, photos: Tensor) -> Losses:
+        content, errors = self.errors(painted, photos)
+        return Losses(content, self.weigh(errors, errors))
+
+    def errors(self, painted: Tensor, photos: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """The content loss, and how each Gram matrix differs from the painting's."""
         found = self.vgg(painted, len(self.grams))
         content = F.mse_loss(found[1], self.vgg(photos, 2)[1]).float()
-        style = torch.stack([(gram(f) - g).square().mean() for f, g in zip(found, self.grams, strict=True)]).sum()
-        return Losses(content, style * (self.style_weight / CONTENT_WEIGHT))
+        return content, [gram(f) - g for f, g in zip(found, self.grams, strict=True)]
+
+    def weigh(self, first: list[Tensor], second: list[Tensor]) -> Tensor:
+        """The weighted inner product of two sets of Gram errors. Of a set with itself, it is the style loss."""
+        product = torch.stack([(a * b).mean() for a, b in zip(first, second, strict=True)]).sum()
+        return product * (self.style_weight / CONTENT_WEIGHT)

@@ -11,7 +11,8 @@ from core import images
 from core.errors import ImpastoError
 from core.files import StrPath, check_writable, refuse_overwriting
 from core.folders import is_video
-from core.images import Picture
+from core.images import Picture, Pixels
+from core.parallel import map_in_lanes
 from core.progress import Counter, Progress
 from core.style.controls import Controls
 from core.style.painter import Painter
@@ -61,10 +62,15 @@ def painting_file(style: Painter, source: Path, output: Path, controls: Controls
 def _painting_video(style: Painter, source: Path, output: Path, controls: Controls) -> Iterator[Progress]:
     from core.video import OUTPUT_SUFFIXES, open_clip
 
+    def paint_frames(frames: Iterator[Pixels]) -> Iterator[Pixels]:
+        drafts, steady = map_in_lanes(partial(style.draft, controls=controls), frames, lanes), Steady()
+        return (draft.finish(steady) for draft in drafts)
+
     with open_clip(source) as clip:
+        lanes = controls.lanes(*clip.size)
         if output.suffix.lower() in OUTPUT_SUFFIXES:
             counter = Counter(clip.frames, "Painting frames")
-            for _ in clip.convert(output, partial(style.paint, controls=controls, steady=Steady())):
+            for _ in clip.convert(output, paint_frames):
                 yield counter.advance()
         elif (
             images.can_write(output)

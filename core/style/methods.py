@@ -15,12 +15,14 @@ from core.style.checkpoint import Network
 from core.style.classic import Classic
 from core.style.crops import Crops
 from core.style.descent import Descent
-from core.style.guidance import MARGIN, guided_loss
+from core.style.guidance import MARGIN, Guide
 from core.style.layers import MULTIPLE, install, to_tensor
 from core.style.loss import CLASSIC_STYLE_WEIGHT, CONTENT_WEIGHT, FULL_DEPTH, PerceptualLoss
 from core.style.optimizer import Soap
 from core.style.recipe import Recipe
 from core.style.vgg import load_vgg
+
+_TRIAL_STEPS = 40  # until then the pace is not known
 
 
 class Method(Protocol):
@@ -31,29 +33,36 @@ class Method(Protocol):
     def step(self, progress: float) -> float | None: ...
 
 
-class Fast:
-    """Starts from the base. Crops grow from small and cheap to large and lifelike while the rate falls."""
+def crop_size(steps: int, progress: float) -> int:
+    """A run with more steps to spend gains more from larger crops, and every run ends on more lifelike ones."""
+    expected_steps = (steps + 1) / max(progress, 1e-6)
+    size = min(208, max(96, 136 * (expected_steps / 1600) ** (1 / 3)))
+    return round(size * (1 + max(0, progress - 0.6)) / MULTIPLE) * MULTIPLE if steps >= _TRIAL_STEPS else 112
 
-    RATE = 4e-3
-    CROP_SIZES = (112, 112, 112, 112, 128, 128, 128, 144, 160, 192)  # by tenths of the run
+
+class Fast:
+    """Starts from the base, and takes one crop a step while the rate falls."""
+
+    RATE = 1e-2
 
     def __init__(
         self, painting: Pixels, crops: Crops, recipe: Recipe, hardware: Hardware, start: Network | None
     ) -> None:
-        self._crops, self._hardware, self._chance = crops, hardware, random.Random(recipe.seed)
+        self._crops, self._hardware = crops, hardware
         self.steps = recipe.steps or math.inf
         self._rate = self.RATE / 2 if start else self.RATE  # a finished style needs refining, not shaking up
         self.loss = PerceptualLoss(load_vgg(hardware), painting, recipe.style_weight)
+        self._guide = Guide(self.loss, random.Random(recipe.seed))
         network = start or load_base()[0].to(hardware.device).start_for(self.loss)
         install(network, hardware)
-        self.descent = Descent(network, Soap(network.parameters(), self._rate), averaging=30, clip=1)
+        self.descent = Descent(network, Soap(network.parameters(), self._rate, hardware.dtype), averaging=30, clip=1)
 
     def step(self, progress: float) -> float | None:
-        size = self.CROP_SIZES[int(progress * len(self.CROP_SIZES))]
-        count, size = (1, size) if self._hardware.device.type == "cpu" else (4, size + 64)
+        size = crop_size(self.descent.steps, progress)
+        count = 1 if self._hardware.device.type == "cpu" else 4
         photos = to_tensor(np.stack([self._crops.varied(size + MARGIN) for _ in range(count)]), self._hardware)
         rate = self._rate * min(1, (self.descent.steps + 1) / 12, 0.03 + (1 - progress) / 0.75)
-        return self.descent.step(lambda: guided_loss(self.loss, self.descent.model, photos, self._chance), rate)
+        return self.descent.step(lambda: self._guide(self.descent.model, photos), rate)
 
 
 class ClassicRecipe:

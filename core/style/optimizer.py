@@ -6,29 +6,33 @@ from typing import Any
 import torch
 from torch import Tensor
 
-MOMENTUM, SMOOTHING = 0.9, 0.98
-DECAY = 0.1  # keeps a long-trained start small enough for a short run to move it
+MOMENTUM, SMOOTHING = 0.85, 0.98
+DECAY = 0.04  # keeps a long-trained start small enough for a short run to move it
 REFRESH_STEPS = 20
+_COVARIANCE_STEPS = 2  # covariances change slowly, so every other gradient is enough
 
 
 def _rotate(x: Tensor, bases: list[Tensor], back: bool = False) -> Tensor:
+    shape = x.shape
     for basis in bases:  # each product moves the first axis to the end, so a full round restores the order
-        x = torch.tensordot(x, basis, dims=([0], [int(back)]))
-    return x
+        x = x.reshape(len(basis), -1).T.to(basis.dtype) @ (basis.T if back else basis)
+    return x.view(shape).float()
 
 
 class Soap(torch.optim.Optimizer):
     """A convolution has three small covariances (outputs, inputs, taps); a vector gets plain Adam."""
 
-    def __init__(self, parameters: Iterable[Tensor] | Iterable[dict[str, Any]], lr: float) -> None:
+    def __init__(self, parameters: Iterable[Tensor], lr: float, dtype: torch.dtype) -> None:
+        """`dtype` is the format of the rotations, which are most of the work and need little precision."""
         super().__init__(parameters, {"lr": lr})
+        self._dtype = dtype
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for parameter in group["params"]:
                 if parameter.grad is not None:
-                    gradient = parameter.grad.flatten(2) if parameter.ndim > 2 else parameter.grad
+                    gradient = parameter.grad.flatten(2).squeeze(2) if parameter.ndim > 2 else parameter.grad
                     direction = self._direction(gradient, self.state[parameter])
                     if parameter.ndim > 1:
                         parameter.mul_(1 - group["lr"] * DECAY)
@@ -40,16 +44,17 @@ class Soap(torch.optim.Optimizer):
             state.update(count=0, mean=torch.zeros_like(gradient), square=torch.zeros_like(gradient))
             state["covariances"] = [gradient.new_zeros(size, size) for size in sizes]
             state["bases"] = [torch.eye(size, device=gradient.device) for size in sizes]
-        for axis, covariance in enumerate(state["covariances"]):
+        for axis, covariance in enumerate(state["covariances"] if state["count"] % _COVARIANCE_STEPS == 0 else ()):
             rows = gradient.movedim(axis, 0).flatten(1)
-            covariance.addmm_(rows, rows.T, beta=SMOOTHING, alpha=1 - SMOOTHING)
+            covariance.addmm_(rows, rows.T, beta=SMOOTHING**_COVARIANCE_STEPS)
         if state["count"] % REFRESH_STEPS == 0 or state["count"] in (2, 6):
             self._refresh(state)
         state["count"] += 1
-        rotated = _rotate(gradient, state["bases"])
+        bases = [basis.to(self._dtype) for basis in state["bases"]]
+        rotated = _rotate(gradient, bases)
         mean = state["mean"].lerp_(rotated, 1 - MOMENTUM) / (1 - MOMENTUM ** state["count"])
         square = state["square"].lerp_(rotated.square(), 1 - SMOOTHING) / (1 - SMOOTHING ** state["count"])
-        return _rotate(mean / square.sqrt_().add_(1e-12), state["bases"], back=True)
+        return _rotate(mean / square.sqrt_().add_(1e-12), bases, back=True)
 
     @staticmethod
     def _refresh(state: dict[str, Any]) -> None:

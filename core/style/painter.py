@@ -2,6 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import cast
@@ -27,6 +28,19 @@ _SMALLEST = 32  # mirrored borders need a few cells to mirror
 _THUMBNAIL = (200, 150)
 
 
+@dataclass(frozen=True)
+class Draft:
+    photo: Pixels
+    small: Pixels  # the photo at the size that was painted
+    strokes: Pixels
+    controls: Controls
+
+    def finish(self, steady: Steady | None = None) -> Pixels:
+        painted = enlarge(steady(self.small, self.strokes) if steady else self.strokes, self.small, self.photo)
+        painted = with_colours_of(self.photo, painted) if self.controls.keep_colors else painted
+        return mix(painted, self.photo, 1 - self.controls.strength)
+
+
 class Painter(ABC):
     """Anything that paints: a style, or a blend of two."""
 
@@ -43,16 +57,17 @@ class Painter(ABC):
         return self.paint(pixels, Controls(strength, brush, keep_colors))
 
     def paint(self, pixels: Pixels, controls: Controls, steady: Steady | None = None) -> Pixels:
+        return self.draft(pixels, controls).finish(steady)
+
+    def draft(self, pixels: Pixels, controls: Controls) -> Draft:
+        """The slow half of painting. Frames can be drafted side by side, then finished in order."""
         if not (
             isinstance(pixels, np.ndarray) and pixels.dtype == np.uint8 and pixels.shape[2:] == (3,) and pixels.size
         ):
             raise ImpastoError("A style paints a NumPy array of uint8 RGB, height x width x 3.")
         pixels = np.ascontiguousarray(pixels)
         small = reduce(pixels, controls.working_size(*pixels.shape[1::-1]))
-        painted = self.strokes(small)
-        painted = enlarge(steady(small, painted) if steady else painted, small, pixels)
-        painted = with_colours_of(pixels, painted) if controls.keep_colors else painted
-        return mix(painted, pixels, 1 - controls.strength)
+        return Draft(pixels, small, self.strokes(small), controls)
 
     def blend(self, other: "Painter", share: float = 0.5) -> "Painter":
         """This style with `share` of another."""

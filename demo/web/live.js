@@ -109,15 +109,18 @@ impasto.live = (root) => {
     const number = ++mine.number;
     mine.sent.set(number, captured);
     const jpeg = await outgoing.convertToBlob({ type: "image/jpeg", quality: 0.85 });
-    if (run === mine) mine.socket.send(new Blob([new Uint32Array([number]), jpeg]));
+    const message = new Uint8Array(4 + jpeg.size);
+    new DataView(message.buffer).setUint32(0, number);
+    message.set(new Uint8Array(await jpeg.arrayBuffer()), 4);
+    if (run === mine) mine.socket.send(message);
   }
 
   async function receive(mine, data) {
-    const [number] = new Uint32Array(data, 0, 1);
+    const header = new DataView(data), number = header.getUint32(0);
     const captured = mine.sent.get(number);
     mine.sent.delete(number);
     if (data.byteLength === 4) return;
-    const [inference, work] = new Float32Array(data, 4, 2);
+    const [inference, work] = [header.getFloat32(4), header.getFloat32(8)];
     const picture = await createImageBitmap(new Blob([new Uint8Array(data, 12)], { type: "image/jpeg" }));
     const { width, height } = picture;
     if (run === mine && number > mine.drawn) {

@@ -14,9 +14,9 @@ impasto.Pace = class {
     this.settled = 0; // summaries since the width changed
   }
 
-  // One frame is painted while the next is sent; a distant server needs the wire filled too.
+  // Two frames are painted while the next is sent; a distant server needs the wire filled too.
   get inFlight() {
-    return Math.min(12, 2 + Math.floor(this.travel / 33));
+    return Math.min(12, 3 + Math.floor(this.travel / 33));
   }
 
   record(frame) {

@@ -30,7 +30,7 @@ def make_clip(path, pixels, codec="libx264", sound="aac", rotation=0, layout="yu
 
 def convert(source, output):
     with open_clip(source) as clip:
-        list(clip.convert(output, lambda pixels: pixels))
+        list(clip.convert(output, lambda frames: frames))
     with av.open(str(output)) as container:
         assert container.streams.video[0].codec_context.name == "h264"
         assert not any("location" in key for key in container.metadata)
@@ -58,7 +58,7 @@ def test_an_odd_size_is_padded_and_foreign_sound_converted(tmp_path, photo, psnr
 
 def test_an_interrupted_run_leaves_nothing(tmp_path, photo):
     with open_clip(source := make_clip(tmp_path / "in.mp4", photo)) as clip:
-        frames = clip.convert(tmp_path / "out.mp4", lambda pixels: pixels)
+        frames = clip.convert(tmp_path / "out.mp4", lambda frames: frames)
         next(frames)
         frames.close()
     assert list(tmp_path.iterdir()) == [source]

@@ -74,8 +74,8 @@ def test_late_frames_are_dropped_not_queued(app, photo):
     with Client(app.url).live() as socket:
         socket.recv()
         for number in range(30):
-            socket.send(number.to_bytes(4, "little") + to_jpeg(photo))
-        answers = {answer[0]: answer[12:] for answer in (socket.recv() for _ in range(30))}
+            socket.send(number.to_bytes(4) + to_jpeg(photo))
+        answers = {answer[3]: answer[12:] for answer in (socket.recv() for _ in range(30))}
         assert read_pixels(answers[29]).shape == photo.shape and sum(map(bool, answers.values())) < 15
         socket.send(b"0000junk")
         assert "not a picture" in json.loads(socket.recv())["error"]

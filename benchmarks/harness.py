@@ -5,8 +5,8 @@ import shutil
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -20,7 +20,7 @@ from core.images import read_pixels, resize
 from core.paths import SAMPLE_PHOTOS
 
 if TYPE_CHECKING:
-    from playwright.sync_api import Browser
+    from playwright.sync_api import Browser, Page
 
 IMPASTO = [sys.executable, "-m", "demo.cli"]
 
@@ -59,15 +59,40 @@ def find_chromium() -> str | None:
     return next(filter(None, map(shutil.which, names)), None)
 
 
+def _flags(camera: Path | None) -> list[str]:
+    fake = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={camera}"] if camera else []
+    return ["--disable-gpu", "--disable-quic", *fake]
+
+
 @contextmanager
 def chromium(camera: Path | None = None) -> Iterator["Browser"]:
     """A page gets the camera only if its context grants the permission."""
     from playwright.sync_api import sync_playwright
 
-    flags = ["--disable-gpu", "--disable-quic"]
-    flags += ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={camera}"] if camera else []
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_chromium(), args=flags)
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=_flags(camera))
+
+
+@contextmanager
+def unwatched_chromium(camera: Path) -> Iterator[Callable[[], AbstractContextManager["Page"]]]:
+    """Gives a way to attach to the page for a moment. While attached, Playwright copies every WebSocket message."""
+    from playwright.sync_api import sync_playwright
+
+    @contextmanager
+    def attach() -> Iterator["Page"]:
+        with sync_playwright() as playwright:
+            yield playwright.chromium.connect_over_cdp(address).contexts[0].pages[0]
+
+    flags = ["--headless", "--no-first-run", "--disable-background-networking", "--disable-component-update"]
+    flags += ["--disable-sync", "--use-fake-ui-for-media-stream", "--remote-debugging-port=0", "--window-size=1280,860"]
+    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = [str(find_chromium()), *flags, *_flags(camera), f"--user-data-dir={camera.parent}/profile", "about:blank"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            address = next(line.split()[-1] for line in process.stderr or () if line.startswith("DevTools listening"))
+            yield attach
+        finally:
+            process.terminate()
 
 
 def write_panning_clip(path: Path, frames: int = 60, codec: str = "rawvideo", rate: Fraction = Fraction(30)) -> Path:

@@ -2,43 +2,52 @@
 
 import statistics
 import tempfile
+import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from benchmarks.harness import chromium, running_app, write_panning_clip
+from benchmarks.harness import running_app, unwatched_chromium, write_panning_clip
 from benchmarks.timing import conclude
 
-_RECORD = "window.frames_shown = []; addEventListener('impasto-frame', event => frames_shown.push(event.detail))"
+_RECORD = """([wait, length]) => {
+    const from = performance.now() + wait;
+    window.frames_shown = [];
+    addEventListener('impasto-frame', ({timeStamp, detail}) => {
+        if (timeStamp >= from && timeStamp < from + length) frames_shown.push(detail);
+    });
+}"""
 
 
 def main(
     auto: Annotated[bool, typer.Option("--auto", help="Let it lower the resolution; 24 a second must hold.")] = False,
     seconds: float = 12,
 ) -> None:
-    with tempfile.TemporaryDirectory() as name:
+    settling = 15 if auto else 4
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name)
         with (
             running_app(folder, env={"TMPDIR": name}) as server,
-            chromium(write_panning_clip(folder / "c.y4m")) as browser,
+            unwatched_chromium(write_panning_clip(folder / "c.y4m")) as attach,
         ):
 
             def usage() -> str:
                 disk = sum(file.stat().st_size for file in folder.glob("impasto-app-*/**/*"))
                 return f"{server.gigabytes():.3f} GB of memory, {disk} bytes on disk"
 
-            page = browser.new_context(permissions=["camera"]).new_page()
-            page.goto(server.url)
-            page.wait_for_selector("#stylize-result .after", timeout=120_000)
-            page.get_by_role("tab", name="Live").click()
-            page.get_by_label("Resolution").select_option("auto" if auto else "640")
-            page.get_by_role("button", name="Start camera").click()
-            page.wait_for_timeout(15_000 if auto else 4000)
+            with attach() as page:
+                page.goto(server.url)
+                page.wait_for_selector("#stylize-result .after", timeout=120_000)
+                page.get_by_role("tab", name="Live").click()
+                page.get_by_label("Resolution").select_option("auto" if auto else "640")
+                page.get_by_role("button", name="Start camera").click()
+                page.evaluate(_RECORD, [1000 * settling, 1000 * seconds])
+            time.sleep(settling)
             before = usage()
-            page.evaluate(_RECORD)
-            page.wait_for_timeout(1000 * seconds)
-            frames = page.evaluate("frames_shown")
+            time.sleep(seconds)
+            with attach() as page:
+                frames = page.evaluate("frames_shown")
             print(f"server before: {before}; after: {usage()}")
     if not frames:
         conclude("no frame was painted", False)

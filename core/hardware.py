@@ -60,6 +60,6 @@ def _detect(precision: str) -> Hardware:
 def _keep_freed_memory() -> None:
     """glibc hands each large tensor back to the system, and faulting it in again costs a third of a frame."""
     if platform.libc_ver()[0] == "glibc":
-        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
-        for option, megabytes in ((trim_threshold, 256), (top_pad, 64), (mmap_threshold, 32)):
-            ctypes.CDLL(None).mallopt(option, megabytes << 20)
+        trim_threshold, top_pad, mmap_threshold, most_arenas = -1, -2, -3, -8
+        for setting in ((trim_threshold, 256 << 20), (top_pad, 64 << 20), (mmap_threshold, 32 << 20), (most_arenas, 1)):
+            ctypes.CDLL(None).mallopt(*setting)

@@ -1,9 +1,9 @@
 """The Live tab's WebSocket. Frames stay in memory, and only the newest one ever waits.
 
-The page sends its settings as JSON, and each frame as a rising 4-byte number and a JPEG. A frame is
-answered with its number, the milliseconds of painting and of the server's time that it took up (float32
-each) and a JPEG, or with its number alone if a newer frame overtook it. Numbers are big-endian.
-`{"echo": x}` comes straight back, to measure the distance.
+The page sends its settings as JSON, and each frame as a rising 4-byte number and either a JPEG, or
+"I420" or "NV12", a 2-byte width and the planes. A frame is answered with its number, the milliseconds
+of painting and of the server's time that it took up (float32 each) and a JPEG, or with its number alone
+if a newer frame overtook it. Numbers are big-endian. `{"echo": x}` comes straight back, to measure the distance.
 """
 
 import asyncio
@@ -12,20 +12,32 @@ import struct
 import threading
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
+import cv2
+import numpy as np
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from core.errors import ImpastoError
-from core.images import read_pixels, to_jpeg
+from core.images import Pixels, read_pixels, to_jpeg
 from core.parallel import lanes
 from core.style.controls import Controls
 from core.style.shelf import DEFAULT_STYLE
 from demo.studio import Studio
 from demo.visitor import Visitor
 
+_CAMERA_FORMATS = {b"I420": cv2.COLOR_YUV2RGB_I420, b"NV12": cv2.COLOR_YUV2RGB_NV12}
 _LANES = 2
 _IDLE_SECONDS = 60  # a stream that sends nothing gives its place up
+
+
+def _read_frame(content: bytes, most_pixels: int) -> Pixels:
+    if (conversion := _CAMERA_FORMATS.get(content[:4])) is None:
+        return read_pixels(content, max_pixels=most_pixels)
+    width, planes = int.from_bytes(content[4:6]), np.frombuffer(content[6:], np.uint8)
+    if not width or width % 2 or planes.size % (3 * width) or not 0 < planes.size <= 1.5 * most_pixels:
+        raise ImpastoError(f"The frame is damaged, or over the limit of {most_pixels / 1e6:g} megapixels.")
+    return cast(Pixels, cv2.cvtColor(planes.reshape(-1, width), conversion))
 
 
 class _Stream:
@@ -43,7 +55,8 @@ class _Stream:
                 self._apply(self.settings)
             painter, controls, steady = self._painter, self._controls, self._steady
         started = time.perf_counter()
-        frame = read_pixels(message[4:], max_pixels=self._most_pixels)
+        frame = _read_frame(message[4:], self._most_pixels)
+        frame = cast(Pixels, cv2.flip(frame, 1)) if self.settings.get("mirror") else frame
         decoded = time.perf_counter()
         draft = painter.draft(frame, controls)
         with self._lock:

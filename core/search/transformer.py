@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from core.hardware import Hardware
+from core.int8 import ByteLinear
 
 HEADS = 12
 Linear = Callable[[Tensor], Tensor]
@@ -20,26 +21,6 @@ class FloatLinear:
 
     def __call__(self, x: Tensor) -> Tensor:
         return F.linear(x, self.weight, self.bias)
-
-
-class ByteLinear:
-    """An int8 product. Each token and each output has its own scale, so one outlier spoils no other."""
-
-    def __init__(self, weight: Tensor, bias: Tensor) -> None:
-        self.scale = weight.float().abs().amax(1).clamp(min=1e-12) / 127
-        bytes_ = (weight / self.scale[:, None]).round().to(torch.int8)
-        self.weight = torch.ops.onednn.qlinear_prepack(bytes_, [196, weight.shape[1]])
-        self.bias, self.zeros = bias, torch.zeros(len(bias), dtype=torch.long)
-
-    def __call__(self, x: Tensor) -> Tensor:
-        rows = x.flatten(0, -2).float()
-        scale = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_(min=1e-12) / 127
-        # Unsigned, because the signed product has no fast kernel. The half makes the truncation round.
-        bytes_ = rows.mul(1 / scale).add_(128.5).to(torch.uint8)
-        product = torch.ops.onednn.qlinear_pointwise(
-            bytes_, 1.0, 128, self.weight, self.scale, self.zeros, None, 1.0, 0, x.dtype, "none", [], ""
-        )
-        return torch.addcmul(self.bias, product, scale.to(x.dtype), out=product).unflatten(0, x.shape[:-1])
 
 
 @cache

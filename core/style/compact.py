@@ -66,10 +66,11 @@ class Rise(nn.Module):
 
     def forward(self, x: Tensor, skip: Tensor, window: Window) -> Tensor:
         count, _, height, width = x.shape
-        # As views, the pixel shuffle costs nothing on top of the addition.
-        terms = self.conv(x).view(count, 2, 2, -1, height, width).permute(0, 3, 4, 1, 5, 2)
-        x = (skip.view(count, -1, height, 2, width, 2) + terms).view(skip.shape)
-        return _activate(window.normalize(x, self.norm))
+        # As views with channels last, the pixel shuffle costs nothing on top of the addition.
+        terms = self.conv(x).permute(0, 2, 3, 1).view(count, height, width, 2, 2, -1).transpose(2, 3)
+        x = skip.permute(0, 2, 3, 1).view(count, height, 2, width, 2, -1)
+        x = x.add_(terms) if torch.is_inference_mode_enabled() else x + terms
+        return _activate(window.normalize(x.view(count, 2 * height, 2 * width, -1).permute(0, 3, 1, 2), self.norm))
 
 
 class Block(nn.Module):
@@ -85,6 +86,7 @@ class Block(nn.Module):
 class Output(DoublingConv):
     """Paints in the painting's own colour axes, so a new painting's palette is right before any training."""
 
+    exact_rim = False
     palette: Tensor
     tone: Tensor
 

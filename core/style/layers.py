@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from core.hardware import Hardware
 from core.images import Pixels
+from core.int8 import ByteConv
 
 EPSILON = 1e-5
 MULTIPLE = 8  # a network takes heights and widths that are multiples of this
@@ -27,8 +28,11 @@ class Conv(nn.Conv2d):
     """Mirrors the border, since zeros there tempt a network to paint a frame."""
 
     winograd = False
+    in_bytes: ByteConv | None = None
 
     def forward(self, x: Tensor) -> Tensor:
+        if self.in_bytes:
+            return self.in_bytes(x)
         x, (weight, bias) = mirror(x, (self.kernel_size[0] - 1) // 2), self.cast(x)
         if self.stride == (1, 1):
             return convolve(x, weight, bias, self.winograd)
@@ -46,12 +50,17 @@ class DoublingConv(Conv):
     pixel shuffle it keeps a flat area flat, and so cannot draw a grid.
     """
 
+    exact_rim = True  # where the outermost pixels are cut off anyway, a copy for their sake is wasted
+
     def forward(self, x: Tensor) -> Tensor:
         weight, bias = self.cast(x)
         taps = weight.new_tensor([[[1, 1, 0], [0, 0, 1]], [[1, 0, 0], [0, 1, 1]]])  # phase, input, tap
         folded = torch.einsum("oiyx,pay,qbx->opqiab", weight, taps, taps).flatten(0, 2)
         bias = None if bias is None else bias.repeat_interleave(4)
-        x = F.conv2d(F.pad(x, (1, 1, 1, 1), mode="replicate"), folded, bias)
+        if self.exact_rim or self.training:
+            x = F.conv2d(F.pad(x, (1, 1, 1, 1), mode="replicate"), folded, bias)
+        else:
+            x = F.conv2d(x, folded, bias, padding=1)
         return F.pixel_shuffle(x, 2)[..., 1:-1, 1:-1]
 
 
@@ -88,6 +97,13 @@ def install(network: nn.Module, hardware: Hardware) -> None:
     for layer in network.modules():
         if isinstance(layer, Conv):
             layer.winograd = hardware.winograd
+
+
+def use_bytes(network: nn.Module) -> None:
+    """Lets the convolutions that are wide enough to gain from it multiply bytes. The network can't then be trained."""
+    for layer in network.modules():
+        if type(layer) is Conv and layer.kernel_size[0] == 3 and layer.in_channels >= 64:
+            layer.in_bytes = ByteConv(layer.weight, layer.bias, list(layer.stride))
 
 
 def to_tensor(pixels: Pixels, hardware: Hardware) -> Tensor:

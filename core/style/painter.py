@@ -17,9 +17,10 @@ from core.hardware import Hardware, best_hardware
 from core.images import Pixels, resize, to_jpeg
 from core.style.card import Card
 from core.style.checkpoint import Network, read_style
+from core.style.compact import Compact
 from core.style.controls import Controls, check_share
 from core.style.finishing import enlarge, mix, reduce, with_colours_of
-from core.style.layers import MULTIPLE, WHOLE, Window, install, to_pixels, to_tensor
+from core.style.layers import MULTIPLE, WHOLE, Window, install, to_pixels, to_tensor, use_bytes
 from core.style.shelf import Shelf
 from core.style.steady import Steady
 from core.style.tiles import paint_in_tiles
@@ -80,6 +81,8 @@ class Style(Painter):
         self.card, self.hardware, self.fingerprint = card, hardware, fingerprint
         self.network = copy.deepcopy(network).eval().requires_grad_(False)
         install(self.network, hardware)
+        if hardware.int8 and isinstance(network, Compact):  # the classic network loses visibly by it
+            use_bytes(self.network)
 
     def strokes(self, pixels: Pixels, tile: int | None = None) -> Pixels:
         (height, width), border = pixels.shape[:2], self.network.border

@@ -20,6 +20,7 @@ impasto.live = (root) => {
   const canvas = find(".painted"), problem = find(".note");
   const video = impasto.make("video", { muted: true, playsInline: true });
   const outgoing = new OffscreenCanvas(1, 1);
+  const sameMachine = ["127.0.0.1", "localhost", "[::1]"].includes(location.hostname);
   const stamp = () => new Date().toISOString().slice(0, 19).replace(/\D/g, "-");
   let run = null, recorder = null;
 
@@ -90,7 +91,7 @@ impasto.live = (root) => {
 
   function sendSettings() {
     if (run?.socket?.readyState !== WebSocket.OPEN) return;
-    run.socket.send(JSON.stringify({ ...impasto.liveSettings, steady: control("steady").checked }));
+    run.socket.send(JSON.stringify({ ...impasto.liveSettings, steady: control("steady").checked, mirror: control("mirror").checked }));
     run.socket.send(JSON.stringify({ echo: performance.now() }));
   }
 
@@ -101,18 +102,39 @@ impasto.live = (root) => {
   async function send(mine, captured) {
     const scale = Math.min(widest(mine), Number(control("resolution").value) || mine.pace.width) / longEdge();
     const [width, height] = [video.videoWidth, video.videoHeight].map((edge) => Math.floor((edge * scale) / 8) * 8);
-    if (outgoing.width !== width || outgoing.height !== height) Object.assign(outgoing, { width, height });
-    const context = outgoing.getContext("2d", { alpha: false, willReadFrequently: true });
-    const mirrored = control("mirror").checked;
-    context.setTransform(mirrored ? -1 : 1, 0, 0, 1, mirrored ? width : 0, 0);
-    context.drawImage(video, 0, 0, width, height);
     const number = ++mine.number;
     mine.sent.set(number, captured);
+    const message = (await unencoded(width, height)) ?? (await encoded(width, height));
+    new DataView(message.buffer).setUint32(0, number);
+    if (run === mine) mine.socket.send(message);
+  }
+
+  // On one machine, handing over the camera's own bytes takes a fraction of the time of making a JPEG.
+  async function unencoded(width, height) {
+    if (!sameMachine || !window.VideoFrame || width !== video.videoWidth || height !== video.videoHeight) return null;
+    const frame = new VideoFrame(video);
+    try {
+      const { format, colorSpace, visibleRect, rotation, flip } = frame;
+      const plain = !rotation && !flip && visibleRect.width === width && visibleRect.height === height;
+      const usualColours = !colorSpace.fullRange && [null, "smpte170m", "bt470bg"].includes(colorSpace.matrix);
+      if (!["I420", "NV12"].includes(format) || !plain || !usualColours) return null;
+      const message = new Uint8Array(10 + frame.allocationSize());
+      message.set(new TextEncoder().encode(format), 4);
+      new DataView(message.buffer).setUint16(8, width);
+      await frame.copyTo(message.subarray(10));
+      return message;
+    } finally {
+      frame.close();
+    }
+  }
+
+  async function encoded(width, height) {
+    if (outgoing.width !== width || outgoing.height !== height) Object.assign(outgoing, { width, height });
+    outgoing.getContext("2d", { alpha: false, willReadFrequently: true }).drawImage(video, 0, 0, width, height);
     const jpeg = await outgoing.convertToBlob({ type: "image/jpeg", quality: 0.85 });
     const message = new Uint8Array(4 + jpeg.size);
-    new DataView(message.buffer).setUint32(0, number);
     message.set(new Uint8Array(await jpeg.arrayBuffer()), 4);
-    if (run === mine) mine.socket.send(message);
+    return message;
   }
 
   async function receive(mine, data) {
@@ -166,6 +188,6 @@ impasto.live = (root) => {
   control("snapshot").onclick = () => canvas.toBlob((blob) => impasto.save(blob, `impasto-${stamp()}.png`));
   control("record").onclick = record;
   control("camera").onchange = control("resolution").onchange = () => run && start();
-  control("steady").onchange = sendSettings;
+  control("steady").onchange = control("mirror").onchange = sendSettings;
   window.addEventListener("impasto-settings", sendSettings);
 };

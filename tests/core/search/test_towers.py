@@ -11,7 +11,8 @@ from core.paths import SAMPLE_PHOTOS
 from core.search import load_encoder
 from core.search.siglip import REPOSITORY, TAGS_FILE, TAGS_FORMAT
 from core.search.towers import LAYERS, ImageTower, TextTower
-from core.search.transformer import ByteLinear, FloatLinear
+from core.int8 import ByteLinear
+from core.search.transformer import FloatLinear
 from core.search.vectors import unit
 
 

@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from core.errors import ImpastoError
 from core.files import replacing
@@ -20,9 +19,6 @@ from demo.jobs import Job
 from demo.limits import HOSTED, LOCAL
 from demo.vault import Vault
 from demo.visitor import KEEP_SECONDS, Visitor
-
-if TYPE_CHECKING:
-    pass
 
 VISITOR_COOKIE = "impasto_visitor"
 _RECHECK_SECONDS = 60

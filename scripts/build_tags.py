@@ -7,7 +7,6 @@ in the built-in vocabulary and in a file of captions (one a line). Needs Debian'
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
 import typer
 
 from core.search.nouns import imagenet_classes
@@ -67,7 +66,7 @@ def main(captions: Path, everyday: int = 2000) -> None:
         if noun not in taken
     ]
     labels = classes + [noun for noun in nouns[:everyday] if noun not in UNKIND]
-    TAGS_FORMAT.write(TAGS_FILE, {"vectors": to_bytes(np.stack(Siglip().embed_labels(labels)))}, {"labels": labels})
+    TAGS_FORMAT.write(TAGS_FILE, {"vectors": to_bytes(Siglip().plain_vectors(labels))}, {"labels": labels})
 
 
 if __name__ == "__main__":

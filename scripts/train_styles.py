@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 
 from core.paths import PAINTINGS
@@ -24,7 +25,7 @@ STYLES = {  # name: title, painting, style size, style weight
 def main(
     photos: Path,
     names: Annotated[list[str] | None, typer.Argument()] = None,
-    steps: int = 2600,
+    steps: int = 2200,
     further: Annotated[bool, typer.Option(help="Go on from the present styles, not from the base.")] = False,
 ) -> None:
     for name in names or STYLES:
@@ -33,9 +34,9 @@ def main(
         source, start = (None, output) if further else (PAINTINGS / f"{painting}.jpg", None)
         recipe = Recipe(steps=steps, style_size=size, style_weight=weight)
         training = Training(source, photos, recipe, name=title, output=output, start=start, overwrite=True)
-        for _ in training:
-            pass
-        print(f"{training.save().name}: {training.steps} steps", flush=True)
+        losses = [step.loss for step in training if step.loss is not None]
+        trend = ", ".join(f"{part.mean():.1f}" for part in np.array_split(losses, min(8, len(losses))))
+        print(f"{training.save().name}: {training.steps} steps, loss {trend}", flush=True)
 
 
 if __name__ == "__main__":

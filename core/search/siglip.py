@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from core.images import Pixels, resize
 from core.once import Once
 from core.paths import ASSETS
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
 REPOSITORY = "google/siglip-base-patch16-224"
 TAGS_FILE, TAGS_FORMAT = ASSETS / "tags.safetensors", FileFormat("tag list", 1)
 _BATCH = 8
+_IMAGENET = 1000  # its classes come first in the tag list
+_GENERIC_SHARE = 0.3
 
 
 def prompt(text: str) -> str:
@@ -42,22 +46,29 @@ def _text_tower() -> "TextTower":
     return TextTower(best_hardware())
 
 
-def _tag_list() -> tuple[list[str], Vectors]:
-    arrays, details = TAGS_FORMAT.read(TAGS_FILE)
-    return details["labels"], unit(arrays["vectors"])
+class _Tags:
+    def __init__(self) -> None:
+        arrays, details = TAGS_FORMAT.read(TAGS_FILE)
+        vectors = unit(arrays["vectors"])
+        self._generic = _GENERIC_SHARE * vectors[_IMAGENET:].mean(0)
+        self.labels, self.vectors = details["labels"], self.specific(vectors)
+
+    def specific(self, texts: Vectors) -> Vectors:
+        """Takes off some of what all text shares, or a photo that is near any text would top many searches."""
+        return unit(texts - self._generic)
 
 
 class Siglip(Encoder):
     key, title, dimensions = "siglip-base-patch16-224/1", "SigLIP", 768
     repository = REPOSITORY
     # From `python -m benchmarks.confidence`.
-    text_threshold, threshold_growth, photo_threshold = 0.072, 0.014, 0.74
-    photo_weight, tag_margin = 0.3, 0.025
+    text_threshold, threshold_growth, photo_threshold = 0.106, 0.006, 0.74
+    photo_weight, tag_margin = 0.3, 0.035
     vocabularies = ("everyday", "imagenet")
 
     def __init__(self) -> None:
-        self._images, self._texts, self._tags = Once(_image_tower), Once(_text_tower), Once(_tag_list)
-        self._remembered = lru_cache(maxsize=1024)(lambda text: self._texts()([text])[0])
+        self._images, self._texts, self._tags = Once(_image_tower), Once(_text_tower), Once(_Tags)
+        self._remembered = lru_cache(maxsize=1024)(lambda text: self._tags().specific(self._texts()([text]))[0])
 
     def prepare(self, photo: Pixels) -> Pixels:
         return resize(photo, 224, 224)  # squashed, as in its training
@@ -69,10 +80,14 @@ class Siglip(Encoder):
         return self._remembered(prompt(text))
 
     def embed_labels(self, labels: Sequence[str]) -> list[Vectors]:
+        return list(self._tags().specific(self.plain_vectors(labels)))
+
+    def plain_vectors(self, labels: Sequence[str]) -> Vectors:
+        """As the model gives them, and as the tag list stores them."""
         prompts = [prompt(label) for label in labels]
-        return [vector for i in range(0, len(prompts), _BATCH) for vector in self._texts()(prompts[i : i + _BATCH])]
+        return np.concatenate([self._texts()(prompts[i : i + _BATCH]) for i in range(0, len(prompts), _BATCH)])
 
     def nearest_labels(self, photo: Vectors, vocabulary: str, k: int) -> list[tuple[str, float]]:
-        labels, vectors = self._tags()
-        scores = dot(vectors[: 1000 if vocabulary == "imagenet" else None], photo)  # ImageNet's classes come first
-        return [(labels[row], float(scores[row])) for row in best(scores, k)]
+        tags = self._tags()
+        scores = dot(tags.vectors[: _IMAGENET if vocabulary == "imagenet" else None], photo)
+        return [(tags.labels[row], float(scores[row])) for row in best(scores, k)]

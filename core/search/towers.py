@@ -17,7 +17,7 @@ from core.search.vectors import Vectors, unit
 
 LAYERS, TOKENS, PAD = 12, 64, 1
 # Patches merged in each layer, of 196. Merging early costs more accuracy for the same saving.
-MERGES = (0, 0, 0, 0, 0, 0, 64, 0, 32, 0, 32, 0)
+MERGES = (0, 0, 0, 0, 0, 0, 80, 0, 40, 0, 28, 0)
 
 
 def _weights(hardware: Hardware, prefix: str) -> Weights:

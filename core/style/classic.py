@@ -1,12 +1,13 @@
 """The network of Johnson, Alahi and Fei-Fei (2016), computing the same picture in fewer, denser steps."""
 
+from itertools import product
 from typing import cast
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from core.style.layers import WHOLE, Conv, DoublingConv, Norm, Window, convolve, mirror
+from core.style.layers import WHOLE, Conv, DoublingConv, Norm, Window, convolve, mirror, spread_cells
 
 _CELL = 4
 
@@ -21,10 +22,20 @@ class WideConv(Conv):
         if self.training or torch.onnx.is_in_onnx_export():
             return super().forward(x)
         weight, bias = self.cast(x)
-        phases = [F.pad(weight, (c, 3 - c, r, 3 - r)) for r in range(_CELL) for c in range(_CELL)]
-        folded = F.pixel_unshuffle(torch.stack(phases, 1).flatten(0, 1), _CELL)
-        bias = None if bias is None else bias.repeat_interleave(_CELL**2)
-        return F.pixel_shuffle(convolve(F.pixel_unshuffle(mirror(x, _CELL), _CELL), folded, bias, self.winograd), _CELL)
+        x, cell = mirror(x, _CELL), (1 if self.in_channels == 3 and not x.is_contiguous() else _CELL, _CELL)
+        phases = [F.pad(weight, (c, cell[1] - 1 - c, r, cell[0] - 1 - r)) for r, c in product(*map(range, cell))]
+        folded, bias = torch.cat(phases), None if bias is None else bias.repeat(len(phases))
+        if cell[0] == 1:  # with channels last, cells of one row are stacked and spread by views alone
+            return _regroup(F.conv2d(_regroup(x, 3 * _CELL), _regroup(folded, 3 * _CELL), bias), self.out_channels)
+        if self.winograd:
+            x, folded = (F.pixel_unshuffle(part, _CELL) for part in (x, folded))
+            return spread_cells(convolve(x, folded, bias, winograd=True), _CELL)
+        return spread_cells(F.conv2d(x, folded, bias, _CELL), _CELL)  # the same, without restacking a large input
+
+
+def _regroup(x: Tensor, channels: int) -> Tensor:
+    """Each row's values, cut into pixels of another number of channels."""
+    return x.permute(0, 2, 3, 1).reshape(len(x), x.shape[2], -1, channels).permute(0, 3, 1, 2)
 
 
 class Classic(nn.Module):

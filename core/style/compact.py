@@ -36,7 +36,7 @@ def _with_grain(x: Tensor, window: Window) -> Tensor:
     (height, width), top, left = x.shape[2:], window.top % GRAIN_PERIOD, window.left % GRAIN_PERIOD
     grain = _grain(x.device, x.dtype).repeat((top + height) // GRAIN_PERIOD + 1, (left + width) // GRAIN_PERIOD + 1)
     joined = F.pad(x, (0, 0, 0, 0, 0, 1))  # unlike cat, this keeps channels last
-    joined[:, 3] = grain[top : top + height, left : left + width]
+    joined[:, 3].copy_(grain[top : top + height, left : left + width])
     return joined
 
 

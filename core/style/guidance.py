@@ -15,7 +15,7 @@ from core.style.loss import PerceptualLoss
 MARGIN = 16  # crops are this much larger than what is scored, which leaves room to shift them
 _STYLE_SHARE = 1.2  # a short run falls further short in style than in content
 _REMEMBERED_STEPS = 10
-_LIGHT, _COLOUR, _SHIFT, _GRID, _SPIKE = 0.05, 0.45, 1.5, 1.2, 3.5  # relative to the perceptual loss
+_LIGHT, _COLOUR, _SHIFT, _GRID, _SPIKE = 0.05, 0.45, 1.2, 1.0, 3.5  # relative to the perceptual loss
 _SHIFT_SHARE = 0.5  # of the steps; the term needs a second pass through the network
 _OVERSHOOT = 10.0
 _COLOUR_DIRECTIONS = 12
@@ -52,9 +52,8 @@ class _Watched(Window):
 
     def normalize(self, x: Tensor, norm: Norm) -> Tensor:
         if x.requires_grad and norm.channels > Shape.half:  # the finest layers are too shallow to hold a motif
-            centred = x - x.detach().mean((2, 3), keepdim=True)
-            scale = (centred.detach().square().mean((2, 3), keepdim=True) + 1e-6).rsqrt()
-            self.spikes += F.softshrink(centred * scale, _USUAL_DEVIATIONS).square().mean().float()
+            deviations = F.batch_norm(x, None, None, training=True)
+            self.spikes += F.softshrink(deviations, _USUAL_DEVIATIONS).square().mean().float()
         return super().normalize(x, norm)
 
 

@@ -24,6 +24,15 @@ def mirror(x: Tensor, margin: int) -> Tensor:
     return F.pad(x, (margin,) * 4, mode="reflect") if margin else x
 
 
+def spread_cells(x: Tensor, cell: int) -> Tensor:
+    """A pixel shuffle for channels ordered by row, column and output, which with channels last moves whole runs."""
+    count, _, height, width = x.shape
+    cells = x.view(count, cell, cell, -1, height, width)
+    if x.is_contiguous():
+        return cells.permute(0, 3, 4, 1, 5, 2).reshape(count, -1, cell * height, cell * width)
+    return cells.permute(0, 4, 1, 5, 2, 3).reshape(count, cell * height, cell * width, -1).permute(0, 3, 1, 2)
+
+
 class Conv(nn.Conv2d):
     """Mirrors the border, since zeros there tempt a network to paint a frame."""
 
@@ -33,10 +42,16 @@ class Conv(nn.Conv2d):
     def forward(self, x: Tensor) -> Tensor:
         if self.in_bytes:
             return self.in_bytes(x)
-        x, (weight, bias) = mirror(x, (self.kernel_size[0] - 1) // 2), self.cast(x)
+        margin, (weight, bias) = (self.kernel_size[0] - 1) // 2, self.cast(x)
         if self.stride == (1, 1):
-            return convolve(x, weight, bias, self.winograd)
-        return F.conv2d(x, weight, bias, self.stride)
+            return convolve(mirror(x, margin), weight, bias, self.winograd)
+        if self.kernel_size[0] != 3 or not torch.is_inference_mode_enabled():
+            return F.conv2d(mirror(x, margin), weight, bias, self.stride)
+        # Only the first row and column see the border, so redoing them saves copying a large input.
+        y = F.conv2d(x, weight, bias, self.stride, margin)
+        for strip, rim in ((x[:, :, :2], y[:, :, :1]), (x[..., :2], y[..., :1])):
+            rim.copy_(F.conv2d(mirror(strip, margin), weight, bias, self.stride))
+        return y
 
     def cast(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
         """Training keeps float32 weights whatever the pictures' format."""
@@ -55,13 +70,13 @@ class DoublingConv(Conv):
     def forward(self, x: Tensor) -> Tensor:
         weight, bias = self.cast(x)
         taps = weight.new_tensor([[[1, 1, 0], [0, 0, 1]], [[1, 0, 0], [0, 1, 1]]])  # phase, input, tap
-        folded = torch.einsum("oiyx,pay,qbx->opqiab", weight, taps, taps).flatten(0, 2)
-        bias = None if bias is None else bias.repeat_interleave(4)
+        folded = torch.einsum("oiyx,pay,qbx->pqoiab", weight, taps, taps).flatten(0, 2)
+        bias = None if bias is None else bias.repeat(4)
         if self.exact_rim or self.training:
             x = F.conv2d(F.pad(x, (1, 1, 1, 1), mode="replicate"), folded, bias)
         else:
             x = F.conv2d(x, folded, bias, padding=1)
-        return F.pixel_shuffle(x, 2)[..., 1:-1, 1:-1]
+        return spread_cells(x, 2)[..., 1:-1, 1:-1]
 
 
 class Norm(nn.Module):

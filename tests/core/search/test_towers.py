@@ -7,11 +7,11 @@ from transformers import SiglipModel
 from core.downloads import fetch
 from core.hardware import PLAIN
 from core.images import read_pixels, resize
+from core.int8 import ByteLinear
 from core.paths import SAMPLE_PHOTOS
 from core.search import load_encoder
 from core.search.siglip import REPOSITORY, TAGS_FILE, TAGS_FORMAT
 from core.search.towers import LAYERS, ImageTower, TextTower
-from core.int8 import ByteLinear
 from core.search.transformer import FloatLinear
 from core.search.vectors import unit
 
@@ -45,4 +45,4 @@ def test_byte_products_match_float_ones_despite_an_outlier():
 
 def test_the_shipped_tag_vectors_are_the_models():
     arrays, details = TAGS_FORMAT.read(TAGS_FILE)
-    assert unit(arrays["vectors"][-1]) @ load_encoder().embed_text(details["labels"][-1]) > 0.99
+    assert unit(arrays["vectors"][-1]) @ load_encoder().plain_vectors(details["labels"][-1:])[0] > 0.99

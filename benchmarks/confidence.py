@@ -21,6 +21,7 @@ def main(folder: Path, model: str = "siglip", photos_per_class: int = 2) -> None
     classes = np.array([data.photos[path][0] for path in paths])
     photos = np.stack([encoder.embed_photo(path) for path in paths])
     scores = (np.stack(encoder.embed_labels(data.labels)) if model == "siglip" else data.vectors) @ photos.T
+    scores = scores - encoder.text_thresholds(photos, len(paths) // 2) + encoder.text_threshold
     # Neighbours by name stay together, since folders like cougar_body and cougar_face show the same thing.
     half = np.unique([label.split()[0] for label in data.labels], return_inverse=True)[1] % 2
     same = half[:, None] == half[classes]
@@ -30,7 +31,7 @@ def main(folder: Path, model: str = "siglip", photos_per_class: int = 2) -> None
     near, far = (np.where(side, pairs, -1).max(1) for side in (alike, half[classes][:, None] != half[classes]))
     for kind, yes, no, used in (
         ("photo", near, far, encoder.photo_threshold),
-        ("text", present, absent, encoder.text_threshold_among(len(paths) // 2)),
+        ("text", present, absent, encoder.text_threshold),
     ):
         balanced = max(np.linspace(0, 1, 501), key=lambda t: min(np.mean(yes >= t), np.mean(no < t)))
         found, refused = np.mean(yes >= used), np.mean(no < used)

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
+import numpy as np
+
 from core.downloads import downloading
 from core.errors import ImpastoError, did_you_mean
 from core.files import StrPath
@@ -50,9 +52,10 @@ class Encoder(PhotoEmbedder):
     tag_margin: float  # a tag this far below the best is not worth showing
     vocabularies: tuple[str, ...]  # the built-in label lists, the default first
 
-    def text_threshold_among(self, photos: int) -> float:
-        """The more photos there are, the better the best chance match among them."""
-        return self.text_threshold + self.threshold_growth * math.log10(min(max(photos, 10), 2000) / 100)
+    def text_thresholds(self, photos: Vectors, among: int) -> Vectors:
+        """One for each of some photos of a library. The larger it is, the better the best chance match in it."""
+        growth = self.threshold_growth * math.log10(min(max(among, 5), 500) / 100)
+        return np.full(len(photos), self.text_threshold + growth, np.float32)
 
     @abstractmethod
     def embed_text(self, text: str) -> Vectors: ...

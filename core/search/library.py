@@ -78,18 +78,19 @@ class Library:
         """
         if k < 1:
             raise ImpastoError(f"The number of results must be at least 1, not {k}.")
-        encoder, threshold = self.encoder, self.encoder.text_threshold_among(len(self))
+        encoder = self.encoder
         photos = [(self._locate(term.text), term.weight) for term in terms if term.is_photo]
         photos += [(like, 1.0)] if like else []
-        parts = [(encoder.embed_text(t.text), t.weight, threshold) for t in terms if not t.is_photo]
-        parts += [(self._photo_vector(p), w * encoder.photo_weight, encoder.photo_threshold) for p, w in photos]
-        vectors, weights, thresholds = (np.array(column, np.float32) for column in zip(*parts, strict=True))
+        parts = [(encoder.embed_text(t.text), t.weight, True) for t in terms if not t.is_photo]
+        parts += [(self._photo_vector(p), w * encoder.photo_weight, False) for p, w in photos]
+        vectors, weights, is_text = (np.array(column, np.float32) for column in zip(*parts, strict=True))
         total = weights @ vectors
         if np.linalg.norm(total) < 1e-3 * np.abs(weights).sum():
             raise QueryError(f"The query cancels itself out: to this model {show(terms)} adds up to nothing.")
 
         neighbours, own = self._current(), {path.resolve() for path, _ in photos}
         ids, scores, found = neighbours.nearest(unit(total), k + len(own) + 8 * bool(own))
+        thresholds = np.where(is_text, encoder.text_thresholds(found, len(self))[:, None], encoder.photo_threshold)
         # Subtracting changes the order, but a hit is a good one only if it shows what was asked for.
         confident = (found @ vectors.T - thresholds) @ weights.clip(min=0) >= 0
         wanted = copies | ~(found[:, None] == vectors).all(2).any(1)

@@ -21,6 +21,7 @@ TAGS_FILE, TAGS_FORMAT = ASSETS / "tags.safetensors", FileFormat("tag list", 1)
 _BATCH = 8
 _IMAGENET = 1000  # its classes come first in the tag list
 _GENERIC_SHARE = 0.3
+_RIVAL, _USUAL_RIVAL = 8, 0.114  # a photo's eighth best tag, and its score where the threshold is as stated
 
 
 def prompt(text: str) -> str:
@@ -62,7 +63,7 @@ class Siglip(Encoder):
     key, title, dimensions = "siglip-base-patch16-224/1", "SigLIP", 768
     repository = REPOSITORY
     # From `python -m benchmarks.confidence`.
-    text_threshold, threshold_growth, photo_threshold = 0.106, 0.006, 0.74
+    text_threshold, threshold_growth, photo_threshold = 0.106, 0.009, 0.74
     photo_weight, tag_margin = 0.3, 0.035
     vocabularies = ("everyday", "imagenet")
 
@@ -75,6 +76,12 @@ class Siglip(Encoder):
 
     def embed_photos(self, prepared: Pixels) -> Vectors:
         return self._images()(prepared)
+
+    def text_thresholds(self, photos: Vectors, among: int) -> Vectors:
+        """A close-up of one thing scores high with many words, and a busy scene low even with the right one."""
+        tags = self._tags().vectors
+        rivals = np.array([np.partition(dot(tags, photo), -_RIVAL)[-_RIVAL] for photo in photos], np.float32)
+        return super().text_thresholds(photos, among) + (rivals - _USUAL_RIVAL) / 2
 
     def embed_text(self, text: str) -> Vectors:
         return self._remembered(prompt(text))

@@ -89,6 +89,16 @@ def test_live_paints_switches_style_and_saves(visit, app):
     expect(page.locator("#live [name=power]")).to_have_text("Start camera")
 
 
+def test_live_shows_the_camera_in_its_colours_at_full_size(visit, app):
+    page = visit(app.url, "Live")
+    page.get_by_label("Resolution").select_option("640")
+    page.evaluate("impasto.setLive({style: 'starry-night', strength: 0})")
+    page.get_by_role("button", name="Start camera").click()
+    expect(page.locator("#live .size b")).to_have_text("640 \u00d7 480")
+    suit = read_pixels(download(page, "Snapshot"))[400:, 400:520].mean((0, 1))  # mirrored, so on the right
+    assert suit[0] > suit[1] + 40 > suit[2] + 50
+
+
 def test_a_slow_stream_lowers_its_resolution_and_a_fast_one_raises_it(visit, app):
     script = """([fps, work]) => {
         const pace = Object.assign(new impasto.Pace(), {width: 480, settled: 3});

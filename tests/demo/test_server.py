@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from fractions import Fraction
 from urllib.parse import urlsplit
 
+import cv2
 import httpx
 import psutil
 import pytest
@@ -79,6 +80,17 @@ def test_late_frames_are_dropped_not_queued(app, photo):
         assert read_pixels(answers[29]).shape == photo.shape and sum(map(bool, answers.values())) < 15
         socket.send(b"0000junk")
         assert "not a picture" in json.loads(socket.recv())["error"]
+
+
+def test_a_cameras_own_bytes_are_painted_and_mirrored(app, photo, psnr):
+    planes = cv2.cvtColor(photo, cv2.COLOR_RGB2YUV_I420).tobytes()
+    with Client(app.url).live() as socket:
+        socket.recv()
+        socket.send(json.dumps({"style": "starry-night", "strength": 0, "mirror": True}))
+        socket.send(b"0000I420" + photo.shape[1].to_bytes(2) + planes)
+        assert psnr(read_pixels(socket.recv()[12:]), photo[:, ::-1]) > 26
+        socket.send(b"0001I420" + photo.shape[1].to_bytes(2) + planes[:-1])
+        assert "damaged" in json.loads(socket.recv())["error"]
 
 
 def test_a_port_in_use_is_one_sentence(app):

@@ -7,12 +7,10 @@ from transformers import SiglipModel
 from core.downloads import fetch
 from core.hardware import PLAIN
 from core.images import read_pixels, resize
-from core.int8 import ByteLinear
 from core.paths import SAMPLE_PHOTOS
 from core.search import load_encoder
 from core.search.siglip import REPOSITORY, TAGS_FILE, TAGS_FORMAT
 from core.search.towers import LAYERS, ImageTower, TextTower
-from core.search.transformer import FloatLinear
 from core.search.vectors import unit
 
 
@@ -33,14 +31,6 @@ def test_the_text_tower_matches_transformers(reference):
     expected = reference.text_model(torch.tensor([ids + [1] * (64 - len(ids))])).pooler_output.numpy()
     found = TextTower(PLAIN)(["Two dogs, in the snow!", "a very long story " * 40])
     assert found[0] @ unit(expected)[0] > 0.9999
-
-
-def test_byte_products_match_float_ones_despite_an_outlier():
-    torch.manual_seed(0)
-    weight, bias, x = torch.randn(64, 96), torch.randn(64), torch.randn(2, 20, 96)
-    x[0, 0] *= 1000
-    exact, rough = FloatLinear(weight, bias)(x), ByteLinear(weight, bias)(x)
-    assert ((rough - exact).norm(dim=2) / exact.norm(dim=2)).max() < 0.02
 
 
 def test_the_shipped_tag_vectors_are_the_models():

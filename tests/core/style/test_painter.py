@@ -48,6 +48,12 @@ def test_fast_paths_match_the_plain_one(photo, psnr, classic_file, kind, hardwar
     assert psnr(Style(*parts, hardware)(photo[:64, :96]), Style(*parts, PLAIN)(photo[:64, :96])) > least
 
 
+@pytest.mark.parametrize(("kind", "least"), [("compact", 35), ("classic", 38)])
+def test_this_machines_path_matches_the_plain_one(photo, psnr, classic_file, kind, least):
+    path = classic_file if kind == "classic" else Shelf().find("great-wave")
+    assert psnr(load_style(path)(photo), Style(*read_style(path), PLAIN)(photo)) > least
+
+
 @pytest.mark.parametrize("kind", ["compact", "classic"])
 def test_tiles_match_one_pass(photo, psnr, classic_file, kind):
     style = Style(*read_style(classic_file if kind == "classic" else Shelf().find("starry-night")), PLAIN)

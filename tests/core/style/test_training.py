@@ -66,12 +66,12 @@ def test_training_lowers_the_loss_on_an_unseen_painting(tmp_path, photo):
     training = Training(tmp_path / "stripes.png", recipe=QUICK)
     loss, pixels = PerceptualLoss(load_vgg(PLAIN), stripes, 1e10), to_tensor(photo, PLAIN)
     before = sum(loss(to_tensor(training.style()(photo), PLAIN), pixels))
-    list(islice(training, 25))
+    list(islice(training, 35))
     assert training.save().stem == "stripes"
     assert sum(loss(to_tensor(load_style("stripes")(photo), PLAIN), pixels)) < 0.6 * before
     further = Training(None, recipe=QUICK, start="stripes")
     list(islice(further, 2))
-    assert load_style(further.save()).card.steps == 27 and further.output.stem == "stripes-2"
+    assert load_style(further.save()).card.steps == 37 and further.output.stem == "stripes-2"
 
 
 def test_a_taken_name_is_refused_before_any_work():

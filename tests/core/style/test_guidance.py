@@ -1,0 +1,25 @@
+import torch
+
+from core.style.guidance import _Watched, grid_depth
+from core.style.layers import Norm
+from core.style.methods import crop_size
+
+
+def test_the_spike_term_does_not_push_on_what_normalization_hides():
+    """Nothing would push back, and a long run would drift until its picture was lost."""
+    torch.manual_seed(0)
+    x = (torch.randn(1, 64, 12, 12) ** 3).requires_grad_()
+    (window := _Watched()).normalize(x, Norm(64))
+    window.spikes.backward()
+    for direction in (torch.ones_like(x), x):
+        assert (x.grad * direction).sum((2, 3)).abs().max() < 1e-3 * x.grad.abs().sum((2, 3)).max()
+
+
+def test_a_grid_counts_for_more_than_texture_of_the_same_strength():
+    torch.manual_seed(0)
+    assert grid_depth(torch.rand(1, 3, 8, 8).repeat(1, 1, 16, 16)) > 5 * grid_depth(torch.rand(1, 3, 128, 128))
+
+
+def test_crops_grow_with_the_budget_and_towards_the_end():
+    assert crop_size(100, 0.5) < crop_size(800, 0.5) < crop_size(4000, 0.5) < crop_size(7200, 0.9)
+    assert crop_size(10**7, 0.999) <= 296

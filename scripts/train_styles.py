@@ -20,6 +20,7 @@ STYLES = {  # name: title, painting, style size, style weight
     "auvers": ("Auvers", "van_gogh_village_street_auvers", 520, 2.5e10),
     "harvesters": ("Harvesters", "bruegel_harvesters", 560, 6e10),
 }
+PRINTS = ("great-wave", "poppies")
 
 
 def main(
@@ -32,7 +33,7 @@ def main(
         title, painting, size, weight = STYLES[name]
         output = BUILT_IN_STYLES / f"{name}{SUFFIX}"
         source, start = (None, output) if further else (PAINTINGS / f"{painting}.jpg", None)
-        recipe = Recipe(steps=steps, style_size=size, style_weight=weight)
+        recipe = Recipe(steps=steps, style_size=size, style_weight=weight, flat=name in PRINTS)
         training = Training(source, photos, recipe, name=title, output=output, start=start, overwrite=True)
         losses = [step.loss for step in training if step.loss is not None]
         trend = ", ".join(f"{part.mean():.1f}" for part in np.array_split(losses, min(8, len(losses))))

@@ -8,18 +8,17 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from core.style.compact import GRAIN_PERIOD, Shape
-from core.style.layers import Norm, Window
+from core.style.compact import GRAIN_PERIOD
+from core.style.layers import Window
 from core.style.loss import PerceptualLoss
 
 MARGIN = 16  # crops are this much larger than what is scored, which leaves room to shift them
-_STYLE_SHARE = 1.2  # a short run falls further short in style than in content
+_STYLE_SHARE = 1.15  # a short run falls further short in style than in content
 _REMEMBERED_STEPS = 10
-_LIGHT, _COLOUR, _SHIFT, _GRID, _SPIKE = 0.05, 0.45, 1.2, 1.0, 3.5  # relative to the perceptual loss
+_LIGHT, _COLOUR, _SHIFT, _GRID = 0.05, 0.3, 0.8, 0.5  # relative to the perceptual loss
 _SHIFT_SHARE = 0.5  # of the steps; the term needs a second pass through the network
 _OVERSHOOT = 10.0
 _COLOUR_DIRECTIONS = 12
-_USUAL_DEVIATIONS = 3.5
 
 
 def lost_light(painted: Tensor, photos: Tensor) -> Tensor:
@@ -45,18 +44,6 @@ def grid_depth(painted: Tensor) -> Tensor:
     return (phases - phases.mean(2, keepdim=True)).abs().mean()
 
 
-class _Watched(Window):
-    """Sums the rare, huge activations with which a network stamps one small motif here and there."""
-
-    spikes: Tensor | float = 0.0
-
-    def normalize(self, x: Tensor, norm: Norm) -> Tensor:
-        if x.requires_grad and norm.channels > Shape.half:  # the finest layers are too shallow to hold a motif
-            deviations = F.batch_norm(x, None, None, training=True)
-            self.spikes += F.softshrink(deviations, _USUAL_DEVIATIONS).square().mean().float()
-        return super().normalize(x, norm)
-
-
 class Guide:
     """The objective for one painting.
 
@@ -64,8 +51,9 @@ class Guide:
     of the style gradient follows the running mean of the crops' Gram errors, which is more like a whole photo's.
     """
 
-    def __init__(self, loss: PerceptualLoss, chance: random.Random, memory: float = 0.5) -> None:
+    def __init__(self, loss: PerceptualLoss, chance: random.Random, memory: float = 0.55, flat: bool = False) -> None:
         self.loss, self._chance, self._memory = loss, chance, memory
+        self._grid = _GRID * (10 if flat else 1)  # there no texture hides it
         self._usual = [torch.zeros_like(g) for g in loss.grams]
 
     def __call__(
@@ -76,19 +64,19 @@ class Guide:
         size, top, left = crops.shape[2] - MARGIN, chance.randrange(GRAIN_PERIOD), chance.randrange(GRAIN_PERIOD)
         first, second = ([chance.randrange(MARGIN + 1) for _ in range(2)] for _ in range(2))
 
-        def view(down: int, across: int) -> tuple[Tensor, Tensor, Tensor, Tensor | float]:
-            """The crop at one shift, painted; the part of that which the other shift shows too; and its spikes."""
+        def view(down: int, across: int) -> tuple[Tensor, Tensor, Tensor]:
+            """The crop at one shift, painted; and the part of that which the other shift shows too."""
             photos = loss.vgg.hardware.place(crops[:, :, down : down + size, across : across + size])
-            painted = paint(photos, window := _Watched(top + down, left + across)).float()
+            painted = paint(photos, Window(top + down, left + across)).float()
             shifts = zip(first, second, (down, across), strict=True)
             rows, columns = (slice(max(a, b) - own, min(a, b) + size - own) for a, b, own in shifts)
-            return photos, painted, painted[:, :, rows, columns], window.spikes
+            return photos, painted, painted[:, :, rows, columns]
 
-        photos, painted, shared, spikes = view(*first)
+        photos, painted, shared = view(*first)
         seen = painted.clamp(0, 1)
         guidance = _LIGHT * lost_light(seen, photos) + _COLOUR * colour_distance(seen, loss)
         variance = 4 / 3 * loss.palette.square().sum() + 1e-3  # of the painting
-        guidance = guidance + _GRID * grid_depth(painted) / variance.sqrt() + _SPIKE * spikes
+        guidance = guidance + self._grid * grid_depth(painted) / variance.sqrt()
         if chance.random() < _SHIFT_SHARE:
             # Paint that does not move with the photo is a frame, or a motif stamped on the network's grid.
             with torch.no_grad():

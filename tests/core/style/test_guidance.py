@@ -1,18 +1,7 @@
 import torch
 
-from core.style.guidance import _Watched, grid_depth
-from core.style.layers import Norm
+from core.style.guidance import grid_depth
 from core.style.methods import crop_size
-
-
-def test_the_spike_term_does_not_push_on_what_normalization_hides():
-    """Nothing would push back, and a long run would drift until its picture was lost."""
-    torch.manual_seed(0)
-    x = (torch.randn(1, 64, 12, 12) ** 3).requires_grad_()
-    (window := _Watched()).normalize(x, Norm(64))
-    window.spikes.backward()
-    for direction in (torch.ones_like(x), x):
-        assert (x.grad * direction).sum((2, 3)).abs().max() < 1e-3 * x.grad.abs().sum((2, 3)).max()
 
 
 def test_a_grid_counts_for_more_than_texture_of_the_same_strength():

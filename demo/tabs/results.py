@@ -57,7 +57,11 @@ class Results:
             for hit in hits
         ]
         sure = sum(hit.confident for hit in hits)
-        verdict = f"{sure} of these match well" if sure else "Nothing matches well; these are the closest"
+        verdict = (
+            f"{sure} of these {'matches' if sure == 1 else 'match'} well"
+            if sure
+            else "Nothing matches well; these are the closest"
+        )
         query = show([Term(like.name), *terms] if like else terms)
         scope = f"{count(size, 'photo')}{' so far' if job.running and job.latest.total else ''}"
         status = f"{verdict}. Understood as {query}; {scope}, {duration(time.perf_counter() - started)}."

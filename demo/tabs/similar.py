@@ -25,10 +25,10 @@ class SimilarTab:
                 self.photo = widgets.dropzone("similar-photo", "Drop, paste or choose a photo", accept, paste=True)
                 self.tags = widgets.note("similar-tags")
                 self.words = gr.Textbox(
-                    label="Add or subtract words", placeholder="snow - people", max_lines=1, submit_btn=True
+                    label="Add or subtract words", placeholder="snow - people", max_lines=1, submit_btn="Find"
                 )
                 self.labels = gr.Textbox(
-                    label="Tag with your own labels", placeholder="cat, dog, horse", max_lines=1, submit_btn=True
+                    label="Tag with your own labels", placeholder="cat, dog, horse", max_lines=1, submit_btn="Tag"
                 )
             with gr.Column(scale=4, min_width=300):
                 self.progress = widgets.note("similar-progress")

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from core.style.layers import WHOLE, Conv, DoublingConv, Norm, Window, convolve, mirror, spread_cells
+from core.style.layers import WHOLE, Conv, DoublingConv, Norm, Window, convolve, convolve_strided, mirror, spread_cells
 
 _CELL = 4
 
@@ -22,15 +22,16 @@ class WideConv(Conv):
         if self.training or torch.onnx.is_in_onnx_export():
             return super().forward(x)
         weight, bias = self.cast(x)
-        x, cell = mirror(x, _CELL), (1 if self.in_channels == 3 and not x.is_contiguous() else _CELL, _CELL)
+        cell = 1 if self.in_channels == 3 and not x.is_contiguous() else _CELL, _CELL
         phases = [F.pad(weight, (c, cell[1] - 1 - c, r, cell[0] - 1 - r)) for r, c in product(*map(range, cell))]
         folded, bias = torch.cat(phases), None if bias is None else bias.repeat(len(phases))
         if cell[0] == 1:  # with channels last, cells of one row are stacked and spread by views alone
-            return _regroup(F.conv2d(_regroup(x, 3 * _CELL), _regroup(folded, 3 * _CELL), bias), self.out_channels)
+            x, folded = (_regroup(part, 3 * _CELL) for part in (mirror(x, _CELL), folded))
+            return _regroup(F.conv2d(x, folded, bias), self.out_channels)
         if self.winograd:
-            x, folded = (F.pixel_unshuffle(part, _CELL) for part in (x, folded))
+            x, folded = (F.pixel_unshuffle(part, _CELL) for part in (mirror(x, _CELL), folded))
             return spread_cells(convolve(x, folded, bias, winograd=True), _CELL)
-        return spread_cells(F.conv2d(x, folded, bias, _CELL), _CELL)  # the same, without restacking a large input
+        return spread_cells(convolve_strided(x, folded, bias, _CELL, _CELL), _CELL)  # the same, without restacking
 
 
 def _regroup(x: Tensor, channels: int) -> Tensor:

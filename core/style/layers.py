@@ -1,5 +1,7 @@
 """The pieces that both style networks are built from."""
 
+from itertools import product
+
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -24,6 +26,17 @@ def mirror(x: Tensor, margin: int) -> Tensor:
     return F.pad(x, (margin,) * 4, mode="reflect") if margin else x
 
 
+def convolve_strided(x: Tensor, weight: Tensor, bias: Tensor | None, stride: int, margin: int) -> Tensor:
+    """Over a mirrored border, which only the outermost results may see. Redoing those saves copying a large input."""
+    if x.shape[1] < 16 or not torch.is_inference_mode_enabled():
+        return F.conv2d(mirror(x, margin), weight, bias, stride)
+    y = F.conv2d(x, weight, bias, stride, margin)
+    for axis, end in product((2, 3), (0, -1)):
+        strip = mirror(x.narrow(axis, 2 * stride * end, 2 * stride), margin)
+        y.select(axis, end).copy_(F.conv2d(strip, weight, bias, stride).select(axis, end))
+    return y
+
+
 def spread_cells(x: Tensor, cell: int) -> Tensor:
     """A pixel shuffle for channels ordered by row, column and output, which with channels last moves whole runs."""
     count, _, height, width = x.shape
@@ -45,13 +58,7 @@ class Conv(nn.Conv2d):
         margin, (weight, bias) = (self.kernel_size[0] - 1) // 2, self.cast(x)
         if self.stride == (1, 1):
             return convolve(mirror(x, margin), weight, bias, self.winograd)
-        if self.kernel_size[0] != 3 or not torch.is_inference_mode_enabled():
-            return F.conv2d(mirror(x, margin), weight, bias, self.stride)
-        # Only the first row and column see the border, so redoing them saves copying a large input.
-        y = F.conv2d(x, weight, bias, self.stride, margin)
-        for strip, rim in ((x[:, :, :2], y[:, :, :1]), (x[..., :2], y[..., :1])):
-            rim.copy_(F.conv2d(mirror(strip, margin), weight, bias, self.stride))
-        return y
+        return convolve_strided(x, weight, bias, self.stride[0], margin)
 
     def cast(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
         """Training keeps float32 weights whatever the pictures' format."""
@@ -76,7 +83,19 @@ class DoublingConv(Conv):
             x = F.conv2d(F.pad(x, (1, 1, 1, 1), mode="replicate"), folded, bias)
         else:
             x = F.conv2d(x, folded, bias, padding=1)
-        return spread_cells(x, 2)[..., 1:-1, 1:-1]
+        if self.out_channels < 16 or x.is_contiguous() or not torch.is_inference_mode_enabled():
+            return spread_cells(x, 2)[..., 1:-1, 1:-1]
+        return _spread_within_rim(x.permute(0, 2, 3, 1).unflatten(3, (2, 2, -1))).permute(0, 3, 1, 2)
+
+
+def _spread_within_rim(cells: Tensor) -> Tensor:
+    """N x H x W x 2 x 2 x C as pixels, less the outermost, in one copy where spreading and cropping take two."""
+    count, height, width, _, _, channels = cells.shape
+    pixels = cells.new_empty(count, 2 * height - 2, 2 * width - 2, channels)
+    for rows, halves in ((pixels[:, ::2], cells[:, :-1, :, 1]), (pixels[:, 1::2], cells[:, 1:, :, 0])):
+        rows[:, :, 0], rows[:, :, -1] = halves[:, :, 0, 1], halves[:, :, -1, 0]
+        rows[:, :, 1:-1].unflatten(2, (-1, 2)).copy_(halves[:, :, 1:-1])
+    return pixels
 
 
 class Norm(nn.Module):

@@ -119,10 +119,6 @@ class Compact(nn.Module):
         self.from_quarter = Rise(shape.quarter, shape.half)
         self.output = Output(shape.half)
 
-    @torch.no_grad()
-    def ignore_grain(self) -> None:
-        self.stem.conv.weight[:, 3] = 0
-
     @property
     def reach(self) -> int:
         """How far, in pixels, an output pixel can depend on the input, normalization aside."""

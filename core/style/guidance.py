@@ -51,9 +51,8 @@ class Guide:
     of the style gradient follows the running mean of the crops' Gram errors, which is more like a whole photo's.
     """
 
-    def __init__(self, loss: PerceptualLoss, chance: random.Random, memory: float = 0.55, flat: bool = False) -> None:
+    def __init__(self, loss: PerceptualLoss, chance: random.Random, memory: float = 0.55) -> None:
         self.loss, self._chance, self._memory = loss, chance, memory
-        self._grid = _GRID * (10 if flat else 1)  # there no texture hides it
         self._usual = [torch.zeros_like(g) for g in loss.grams]
 
     def __call__(
@@ -76,7 +75,7 @@ class Guide:
         seen = painted.clamp(0, 1)
         guidance = _LIGHT * lost_light(seen, photos) + _COLOUR * colour_distance(seen, loss)
         variance = 4 / 3 * loss.palette.square().sum() + 1e-3  # of the painting
-        guidance = guidance + self._grid * grid_depth(painted) / variance.sqrt()
+        guidance = guidance + _GRID * grid_depth(painted) / variance.sqrt()
         if chance.random() < _SHIFT_SHARE:
             # Paint that does not move with the photo is a frame, or a motif stamped on the network's grid.
             with torch.no_grad():

@@ -13,7 +13,6 @@ from core.images import Pixels
 from core.style.base import load_base
 from core.style.checkpoint import Network
 from core.style.classic import Classic
-from core.style.compact import Compact
 from core.style.crops import Crops
 from core.style.descent import Descent
 from core.style.guidance import MARGIN, Guide
@@ -49,11 +48,11 @@ class Fast:
     def __init__(
         self, painting: Pixels, crops: Crops, recipe: Recipe, hardware: Hardware, start: Network | None
     ) -> None:
-        self._crops, self._hardware, self._flat = crops, hardware, recipe.flat
+        self._crops, self._hardware = crops, hardware
         self.steps = recipe.steps or math.inf
         self._rate = self.RATE / 2 if start else self.RATE  # a finished style needs refining, not shaking up
         self.loss = PerceptualLoss(load_vgg(hardware), painting, recipe.style_weight)
-        self._guide = Guide(self.loss, random.Random(recipe.seed), flat=recipe.flat)
+        self._guide = Guide(self.loss, random.Random(recipe.seed))
         network = start or load_base()[0].to(hardware.device).start_for(self.loss)
         install(network, hardware)
         self.descent = Descent(network, Soap(network.parameters(), self._rate, hardware.dtype), averaging=30, clip=1)
@@ -63,11 +62,7 @@ class Fast:
         count = 1 if self._hardware.device.type == "cpu" else 4
         photos = to_tensor(np.stack([self._crops.varied(size + MARGIN) for _ in range(count)]), self._hardware)
         rate = self._rate * min(1, (self.descent.steps + 1) / 12, 0.03 + (1 - progress) / 0.75)
-        loss = self.descent.step(lambda: self._guide(self.descent.model, photos), rate)
-        for network in (self.descent.model, self.descent.average):
-            if self._flat and isinstance(network, Compact):
-                network.ignore_grain()
-        return loss
+        return self.descent.step(lambda: self._guide(self.descent.model, photos), rate)
 
 
 class ClassicRecipe:

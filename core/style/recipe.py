@@ -20,7 +20,6 @@ class Recipe:
     batch_size: int = 4
     image_size: int = 256
     steps: int | None = None  # fast: a length in place of minutes, which does not depend on the machine
-    flat: bool = False  # fast: flat areas of a photo stay flat, as in a print
 
     def __post_init__(self) -> None:
         if self.kind not in ("fast", "classic"):

@@ -90,7 +90,6 @@ def train(
     output: Annotated[Path | None, Option("--output", "-o", help="Write a .safetensors file here instead.")] = None,
     start: Annotated[str | None, Option("--from", metavar="STYLE", help="Train this style further.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace your style or file of that name.")] = False,
-    flat: Annotated[bool, Option("--flat", help="Leave flat areas flat, as in a print.")] = False,
     seed: int = 0,
     recipe: Annotated[str, Option(help="fast, or classic: Johnson's network and recipe.")] = "fast",
     epochs: Annotated[int, Option(help="For the classic recipe.")] = 2,
@@ -102,9 +101,7 @@ def train(
     from core.paths import SAMPLE_PHOTOS
     from demo.wording import count, duration
 
-    settings = core.style.Recipe(
-        recipe, minutes, style_size, style_weight, seed, epochs, batch_size, image_size, flat=flat
-    )
+    settings = core.style.Recipe(recipe, minutes, style_size, style_weight, seed, epochs, batch_size, image_size)
     training = core.style.Training(
         painting, photos or SAMPLE_PHOTOS, settings, name=name, output=output, start=start, overwrite=overwrite
     )

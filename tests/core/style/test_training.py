@@ -1,7 +1,6 @@
 import random
 import subprocess
 import time
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -73,16 +72,6 @@ def test_training_lowers_the_loss_on_an_unseen_painting(tmp_path, photo):
     further = Training(None, recipe=QUICK, start="stripes")
     list(islice(further, 2))
     assert load_style(further.save()).card.steps == 37 and further.output.stem == "stripes-2"
-
-
-def test_a_flat_style_leaves_a_blank_picture_without_strokes():
-    blank, spreads = np.full((256, 256, 3), 180, np.uint8), []
-    blank[:8] = 0  # normalization needs something to measure
-    for flat in (False, True):
-        list(islice(training := Training(PAINTING, recipe=replace(QUICK, flat=flat)), 1))
-        inner = training.style()(blank)[96:192, 64:192].astype(int)
-        spreads.append(np.abs(inner[8:] - inner[:-8]).max())
-    assert spreads[0] > 10 and spreads[1] <= 1
 
 
 def test_a_taken_name_is_refused_before_any_work():

@@ -122,7 +122,7 @@ def test_the_login_covers_every_route(hosted):
 def test_visitors_never_see_each_others_things(hosted):
     mine, theirs = Client(hosted.url, LOGIN), Client(hosted.url, LOGIN)
     photo = mine.upload("a.jpg", PHOTO.read_bytes()).json()
-    result = mine.stylize(photo)[1]["after"]
+    result = next(output["after"] for output in mine.stylize(photo) if "after" in output)
     for path in (f"impasto/thumbnail/{photo['token']}", f"impasto/file/{result['token']}"):
         assert (mine.http.get(path).status_code, theirs.http.get(path).status_code) == (200, 404)
     mine.call("manage_note_import_style", [mine.upload("s.safetensors", Shelf().find("kandinsky").read_bytes()).json()])

@@ -38,7 +38,7 @@ def part(arrays: Arrays, prefix: str) -> Arrays:
 class Devise(Encoder):
     repository = REPOSITORY
     # From `python -m benchmarks.confidence --model devise`.
-    text_threshold, threshold_growth, photo_threshold = 0.62, 0.05, 0.85
+    text_threshold, threshold_growth, photo_threshold = 0.57, 0.02, 0.7
     photo_weight, tag_margin = 1.0, 0.12
     vocabularies = ("imagenet", "wordnet")
 

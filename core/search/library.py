@@ -92,7 +92,10 @@ class Library:
         ids, scores, found = neighbours.nearest(unit(total), k + len(own) + 8 * bool(own))
         thresholds = np.where(is_text, encoder.text_thresholds(found, len(self))[:, None], encoder.photo_threshold)
         # Subtracting changes the order, but a hit is a good one only if it shows what was asked for.
-        confident = (found @ vectors.T - thresholds) @ weights.clip(min=0) >= 0
+        added = weights.clip(min=0)
+        # No photo can be near two distant words at once, so their sum is judged as one word.
+        length = np.linalg.norm(added @ vectors) / added.sum() if is_text.all() and added.any() else 1
+        confident = (found @ vectors.T - length * thresholds) @ added >= 0
         wanted = copies | ~(found[:, None] == vectors).all(2).any(1)
         hits = []
         for n in np.flatnonzero(wanted):

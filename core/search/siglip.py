@@ -63,7 +63,7 @@ class Siglip(Encoder):
     key, title, dimensions = "siglip-base-patch16-224/1", "SigLIP", 768
     repository = REPOSITORY
     # From `python -m benchmarks.confidence`.
-    text_threshold, threshold_growth, photo_threshold = 0.106, 0.009, 0.74
+    text_threshold, threshold_growth, photo_threshold = 0.11, 0.011, 0.74
     photo_weight, tag_margin = 0.3, 0.035
     vocabularies = ("everyday", "imagenet")
 

@@ -35,7 +35,8 @@ class Clip:
         self._video.thread_type = "AUTO"
         self._sound = next((s for s in container.streams.audio if s.codec_context), None)
         self._start = Fraction(max(0, container.start_time or 0), av.time_base)
-        self.rate = Fraction(self._video.average_rate or self._video.guessed_rate or 30)
+        rate = self._video.average_rate or self._video.guessed_rate or 30
+        self.rate = Fraction(rate.numerator, rate.denominator)
         self.seconds = (container.duration or 0) / av.time_base  # 0 if the file does not say
         self.frames = self._video.frames or round(self.seconds * self.rate)
         self.size = self._video.codec_context.width, self._video.codec_context.height  # as stored
@@ -157,7 +158,7 @@ class _Writer:
 def open_clip(path: Path) -> Iterator[Clip]:
     options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
     try:
-        with av.open(f"file:{path.absolute()}", options=options, metadata_errors="ignore") as container:
+        with av.open(f"file:{path.absolute()}", options=options) as container:
             yield Clip(path, container)
     except av.FFmpegError as error:
         reason = error.strerror if isinstance(error, OSError) else "it is not a video, or it is damaged or cut off"

@@ -4,6 +4,7 @@ import av
 import numpy as np
 import pytest
 
+from benchmarks.harness import write_panning_clip
 from core.errors import ImpastoError
 from core.video import open_clip
 
@@ -77,3 +78,9 @@ def test_a_playlist_cannot_reach_other_files(tmp_path, photo):
     (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile private.mp4\n")
     with pytest.raises(ImpastoError, match="not a video"):
         convert(tmp_path / "list.mp4", tmp_path / "out.mp4")
+
+
+def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path):
+    source = write_panning_clip(tmp_path / "in.mkv", 2, "libx264")
+    source.write_bytes(source.read_bytes().replace(b"Lavf", b"\xe9avf"))
+    assert convert(source, tmp_path / "out.mp4").shape == (480, 640, 3)

@@ -83,4 +83,5 @@ def test_a_playlist_cannot_reach_other_files(tmp_path, photo):
 def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path):
     source = write_panning_clip(tmp_path / "in.mkv", 2, "libx264")
     source.write_bytes(source.read_bytes().replace(b"Lavf", b"\xe9avf"))
-    assert convert(source, tmp_path / "out.mp4").shape == (480, 640, 3)
+    with open_clip(source) as clip:
+        assert list(clip.convert(tmp_path / "out.mp4", lambda frames: frames)) == [1, 2]

@@ -6,7 +6,7 @@ from PIL import ExifTags, Image
 from playwright.sync_api import expect
 
 from benchmarks.harness import write_panning_clip
-from core.images import Picture, read_picture, read_pixels, write_picture
+from core.images import Picture, read_picture, read_pixels, resize, write_picture
 from core.paths import PAINTINGS
 from core.style import Shelf, load_style
 from core.video import open_clip
@@ -89,14 +89,15 @@ def test_live_paints_switches_style_and_saves(visit, app):
     expect(page.locator("#live [name=power]")).to_have_text("Start camera")
 
 
-def test_live_shows_the_camera_in_its_colours_at_full_size(visit, app):
+def test_live_shows_the_camera_in_its_colours_at_full_size(visit, app, tmp_path, psnr):
     page = visit(app.url, "Live")
     page.get_by_label("Resolution").select_option("640")
     page.evaluate("impasto.setLive({style: 'starry-night', strength: 0})")
     page.get_by_role("button", name="Start camera").click()
     expect(page.locator("#live .size b")).to_have_text("640 \u00d7 480")
-    suit = read_pixels(download(page, "Snapshot"))[400:, 400:520].mean((0, 1))  # mirrored, so on the right
-    assert suit[0] > suit[1] + 40 > suit[2] + 50
+    shown = resize(read_pixels(download(page, "Snapshot")), 160, 120)
+    with open_clip(write_panning_clip(tmp_path / "camera.y4m", 20)) as camera:
+        assert max(psnr(shown, resize(frame, 160, 120)[:, ::-1]) for frame in camera.pictures()) > 32
 
 
 def test_a_slow_stream_lowers_its_resolution_and_a_fast_one_raises_it(visit, app):

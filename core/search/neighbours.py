@@ -22,7 +22,7 @@ from core.tensorfile import FileFormat
 
 GRAPH_FROM = 40_000_000  # values: about 52,000 SigLIP vectors, where a scan starts to be felt
 _STALE_SHARE = 0.05  # of vectors outside the graph or dead within it, at which it is rebuilt
-_LINKS, _BUILD_BREADTH, _SEARCH_BREADTH = 16, 80, 128
+_LINKS, _BUILD_BREADTH, _SEARCH_BREADTH = 16, 80, 224
 _FORMAT = FileFormat("graph", 1)
 
 Ids = NDArray[np.int64]

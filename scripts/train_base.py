@@ -1,102 +1,122 @@
 """Trains assets/base.safetensors up to a total number of steps: `python -m scripts.train_base PHOTOS --steps N`.
 
-It goes on from the output file if there is one. The rate is constant and the saved weights are a
-running average, so every save is usable and a longer run needs no new schedule.
+It goes on from the output file if there is one, so it can be stopped at any time. The rate falls over the
+second half of the total.
 """
 
+import os
 import random
-from collections.abc import Callable
+import time
+from collections import deque
+from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 import torch
 import typer
+from torch import Tensor, nn
+from torch.utils._pytree import tree_leaves
+from torch.utils.data import DataLoader, IterableDataset
 
 from core.hardware import best_hardware
-from core.images import Pixels, read_pixels, resize
-from core.paths import PAINTINGS, SAMPLE_PHOTOS
+from core.images import Pixels, read_pixels
+from core.paths import PAINTINGS
 from core.style.base import BASE_FILE, Base, describe, load_base
 from core.style.crops import Crops
 from core.style.descent import Descent
 from core.style.guidance import MARGIN, Guide
-from core.style.layers import install, to_tensor
-from core.style.loss import PerceptualLoss
+from core.style.layers import to_tensor
+from core.style.loss import CLASSIC_STYLE_WEIGHT, PerceptualLoss
 from core.style.optimizer import Soap
-from core.style.painting import read_painting
 from core.style.vgg import load_vgg
+from scripts.made_paintings import Easel
 
-VARIANT_EDGE = 288
-ORIGINALS_SHARE = 0.3
-
-
-def recoloured(pixels: Pixels, chance: random.Random) -> Pixels:
-    """A crop at another scale, turn, hue and contrast."""
-    edge = round(min(pixels.shape[:2]) * chance.uniform(0.55, 1))
-    top, left = (chance.randint(0, length - edge) for length in pixels.shape[:2])
-    crop = resize(pixels[top : top + edge, left : left + edge], VARIANT_EDGE, VARIANT_EDGE)
-    values = np.rot90(crop, chance.randrange(4))[..., chance.sample(range(3), 3)].astype(np.float32)
-    grey = values.mean(2, keepdims=True)
-    values = grey + (values - grey) * chance.choice([0, 0.6, 1, 1, 1.3, 1.6])
-    values = (values - values.mean()) * chance.uniform(0.7, 1.6) + values.mean() + chance.uniform(-20, 40)
-    return np.ascontiguousarray(values.clip(0, 255).astype(np.uint8))
+_SURVEYED = 1024  # paintings, to find the axes along which they differ
+_LESSONS = 10
+_KEPT, _USES = 40, 3  # batches are used a few times, as making one takes longer than a step
+_RAMP_STEPS = 400  # full style weight from the start buries the subject
 
 
-def inked(photo: Pixels, chance: random.Random) -> Pixels:
-    """A picture as flat colours with outlines, standing in for the bold graphic art that the paintings lack."""
-    size = 2 * VARIANT_EDGE
-    smooth = cv2.GaussianBlur(resize(photo, size, size), (0, 0), chance.uniform(4, 10)).reshape(-1, 3).astype(np.int32)
-    seeds = smooth[chance.sample(range(len(smooth)), chance.randint(6, 14))]
-    regions = ((smooth[:, None] - seeds) ** 2).sum(2).argmin(1).reshape(size, size).astype(np.uint8)
-    pale = chance.uniform(0, 0.6)
-    colours = np.array([[255 * pale + chance.uniform(0, 255) * (1 - pale) for _ in range(3)] for _ in seeds])
-    flat = (0.8 * colours[regions] + 0.2 * resize(photo, size, size)).astype(np.uint8)
-    if pen := chance.choice([0, 2, 3, 4, 6]):
-        flat[cv2.morphologyEx(regions, cv2.MORPH_GRADIENT, np.ones((pen, pen), np.uint8)) > 0] = chance.randint(0, 50)
-    return resize(flat, VARIANT_EDGE, VARIANT_EDGE)
+class Pairs(IterableDataset[tuple[Pixels, Pixels]]):
+    """A new painting, and a crop of a photo to paint in its style."""
+
+    def __init__(self, photos: Path, size: int) -> None:
+        self._photos, self._size = photos, size
+
+    def __iter__(self) -> Iterator[tuple[Pixels, Pixels]]:
+        cv2.setNumThreads(0)
+        seed = torch.initial_seed()  # each worker has its own
+        crops = Crops(self._photos, seed)
+        easel = Easel([read_pixels(path) for path in sorted(PAINTINGS.glob("*.jpg"))], crops.varied, seed)
+        while True:
+            yield easel.make(), crops.varied(self._size + MARGIN)
+
+
+class Lesson(nn.Module):
+    """The objective for a batch of paintings. It draws the same shifts each time, so that a GPU can replay it."""
+
+    def __init__(self, base: Base, loss: PerceptualLoss, seed: int) -> None:
+        super().__init__()
+        self.base, self._loss, self._seed = base, loss, seed
+
+    def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
+        guide = Guide(self._loss, random.Random(self._seed), memory=0)
+        minimized, plain = guide(partial(self.base.paint, self.base.adapted(self._loss)), crops)
+        return minimized / (plain + 1), plain  # or the hardest paintings would take the whole step
+
+
+def drawn_weights(loss: PerceptualLoss) -> Tensor:
+    """Users ask for the classic weight, for the one that suits the painting, and for what lies about those."""
+    suitable = loss.suitable_weight / CLASSIC_STYLE_WEIGHT
+    between = suitable ** torch.rand_like(suitable).sqrt()
+    return CLASSIC_STYLE_WEIGHT * between * (0.1 + 0.45 * torch.randn_like(suitable)).exp()
+
+
+def overwrite(loss: PerceptualLoss, new: PerceptualLoss) -> None:
+    """In place, since a replay reads the memory that it was recorded with."""
+    for own, value in zip(tree_leaves(vars(loss)), tree_leaves(vars(new)), strict=True):
+        if isinstance(own, Tensor):
+            own.copy_(value)
 
 
 def main(
-    photos: Path,
-    steps: int = 100_000,
-    output: Path = BASE_FILE,
-    size: int = 112,
-    rate: float = 4e-3,
-    variants: int = 200,
+    photos: Path, steps: int = 12_000, output: Path = BASE_FILE, batch: int = 32, size: int = 224, rate: float = 5e-3
 ) -> None:
-    hardware, chance = best_hardware(), random.Random(0)
-    vgg = load_vgg(hardware)
-    paintings = [read_painting(path) for path in sorted(PAINTINGS.glob("*.jpg"))]
-    samples = sorted(SAMPLE_PHOTOS.glob("*.jpg"))
-    makers: list[Callable[[], Pixels]] = [
-        lambda: recoloured(chance.choice(paintings), chance),
-        lambda: recoloured(chance.choice(paintings), chance),
-        lambda: inked(read_pixels(chance.choice(samples)), chance),
-        lambda: recoloured(read_pixels(chance.choice(samples)), chance),
-        lambda: inked(chance.choice(paintings), chance),
-    ]
-    made = [makers[n % len(makers)]() for n in range(variants)]
-    originals, others = ([PerceptualLoss(vgg, pixels, None) for pixels in group] for group in (paintings, made))
-
+    hardware = best_hardware()
+    vgg, cuda = load_vgg(hardware), hardware.device.type == "cuda"
+    torch.backends.cudnn.benchmark = True
     torch.manual_seed(0)
     base, done = load_base(output) if output.exists() else (Base(), 0)
-    install(base, hardware)
+    base.to(hardware.device)
+    torch.manual_seed(done)
+    loader = DataLoader(Pairs(photos, size), batch, num_workers=max(1, (os.cpu_count() or 1) * 2 // 3), pin_memory=cuda)
+    batches = ((PerceptualLoss(vgg, a.numpy(), None), to_tensor(b.numpy(), hardware)) for a, b in loader)
     if not done:
-        base.fit_traits(torch.stack([describe(loss) for loss in originals + others]))
-    descent = Descent(base, Soap(base.parameters(), rate, hardware.dtype), averaging=200, clip=1)
-    crops = Crops(photos, done)
-    recent = []
+        base.fit_traits(torch.cat([describe(loss) for loss, _ in islice(batches, _SURVEYED // batch)]))
+    loss, crops = next(batches)
+    loss.style_weight = drawn_weights(loss)
+    lessons: list[Any] = [Lesson(base, loss, done + n) for n in range(_LESSONS)]
+    if cuda:  # launching the kernels one by one takes longer than running them
+        lessons = [torch.cuda.make_graphed_callables(lesson, (crops.clone(),)) for lesson in lessons]
+    descent = Descent(base, Soap(base.parameters(), rate, torch.float32, refresh_steps=50), averaging=50, clip=1)
+    recent, began, chance = [], time.monotonic(), random.Random(done)
+    kept = deque(islice(batches, min(_KEPT, steps - done)), maxlen=_KEPT)
     for step in range(done + 1, steps + 1):
-        loss = chance.choice(originals if chance.random() < ORIGINALS_SHARE else others)
-        batch = to_tensor(crops.varied(size + MARGIN), hardware)
-        ramp = min(1, 0.05 + step / 1500)
-        objective = partial(Guide(loss, chance, memory=0), partial(base, loss=loss), batch, ramp)
-        recent.append(descent.step(objective, rate * min(1, (step - done) / 30)) or 0)
+        if step % _USES == 0:
+            kept.append(next(batches))
+        new, crops = chance.choice(kept)[0], chance.choice(kept)[1]
+        new.style_weight = drawn_weights(new) * min(1, 0.05 + step / _RAMP_STEPS)
+        overwrite(loss, new)
+        share = min(1, (step - done) / 60, 0.02 + 2 * (1 - step / steps))
+        recent.append(descent.step(partial(lessons[step % _LESSONS], crops), rate * share) or 0)
         if step % 250 == 0 or step == steps:
             assert isinstance(descent.average, Base)
             descent.average.save(output, step)
-            print(f"step {step}: loss {np.mean(recent):.2f}", flush=True)
+            print(f"step {step}, {time.monotonic() - began:.0f} s: loss {np.mean(recent):.2f}", flush=True)
             recent.clear()
 
 

@@ -1,7 +1,6 @@
 """One training step, shared by every recipe and by the base, with its guard against NaN."""
 
 import copy
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -28,17 +27,18 @@ class Descent:
     def step(self, objective: Callable[[], tuple[Tensor, Tensor]], rate: float) -> float | None:
         """Returns the loss, or None after a NaN, which rolls back to the last snapshot."""
         self.optimizer.zero_grad()
-        minimized, shown = objective()
+        minimized, shown = (losses.mean() for losses in objective())
         minimized.backward()
         size = nn.utils.clip_grad_norm_(self.model.parameters(), self._clip)
-        if not math.isfinite(minimized.item() + size.item()):
-            self._roll_back()
-            return None
-        if self.steps % _SNAPSHOT_STEPS == 0:  # these weights have just proved sound
+        probe = minimized.detach() + size
+        if self.steps % _SNAPSHOT_STEPS == 0 and probe.isfinite():  # these weights have just proved sound
             self._snapshot = copy.deepcopy(self.state_dict())
         for group in self.optimizer.param_groups:
             group["lr"] = rate / 2**self._failures
         self.optimizer.step()
+        if not probe.isfinite():  # asked only now, so that a GPU is not left idle while the step is queued
+            self._roll_back()
+            return None
         self.steps += 1
         if self.steps % _SNAPSHOT_STEPS == _SNAPSHOT_STEPS - 1:
             self._failures = 0

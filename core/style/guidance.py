@@ -1,6 +1,8 @@
-"""What the fast recipe minimizes: the perceptual loss, and terms that steer a short run to a good picture."""
+"""What the fast recipe minimizes: the perceptual loss, and terms that steer a short run to a good picture.
 
-import math
+Each term has one value for each picture.
+"""
+
 import random
 from collections.abc import Callable
 
@@ -26,22 +28,21 @@ def lost_light(painted: Tensor, photos: Tensor) -> Tensor:
     ours, theirs = (F.avg_pool2d(x.float().mean(1, keepdim=True), 8).flatten(1) for x in (painted, photos))
     ours, theirs = ours - ours.mean(1, keepdim=True), theirs - theirs.mean(1, keepdim=True)
     spreads = (ours.square().mean(1) + 1e-3) * (theirs.square().mean(1) + 1e-3)  # a flat crop asks for little
-    return 1 - ((ours * theirs).mean(1) / spreads.sqrt()).mean()
+    return 1 - (ours * theirs).mean(1) / spreads.sqrt()
 
 
 def colour_distance(painted: Tensor, loss: PerceptualLoss) -> Tensor:
     """The sliced Wasserstein distance to the painting's colours. Gram matrices alone let blacks and accents fade."""
-    ours = painted[:, :, ::4, ::4].transpose(0, 1).flatten(1)
-    theirs = loss.colours[:, torch.randint(loss.colours.shape[1], ours.shape[1:])]
-    whitening = torch.linalg.inv(2 * loss.palette.cpu() + 0.03 * torch.eye(3))
-    directions = (F.normalize(torch.randn(_COLOUR_DIRECTIONS, 3)) @ whitening).to(ours.device)
-    return F.mse_loss((directions @ ours).sort().values, (directions @ theirs).sort().values)
+    ours, device = painted[:, :, ::4, ::4].flatten(2), painted.device
+    theirs = loss.colours[..., torch.randint(loss.colours.shape[2], ours.shape[2:], device=device)]
+    directions = F.normalize(torch.randn(_COLOUR_DIRECTIONS, 3, device=device)) @ loss.whitening
+    return ((directions @ ours).sort().values - (directions @ theirs).sort().values).square().mean((1, 2))
 
 
 def grid_depth(painted: Tensor) -> Tensor:
     """The size of any pattern that repeats every eight pixels, as the network's cells do."""
     phases = F.avg_pool2d(F.pixel_unshuffle(painted, 8), 8, ceil_mode=True).unflatten(1, (3, 64))
-    return (phases - phases.mean(2, keepdim=True)).abs().mean()
+    return (phases - phases.mean(2, keepdim=True)).abs().mean((1, 2, 3, 4))
 
 
 class Guide:
@@ -55,9 +56,7 @@ class Guide:
         self.loss, self._chance, self._memory = loss, chance, memory
         self._usual = [torch.zeros_like(g) for g in loss.grams]
 
-    def __call__(
-        self, paint: Callable[[Tensor, Window], Tensor], crops: Tensor, ramp: float = 1
-    ) -> tuple[Tensor, Tensor]:
+    def __call__(self, paint: Callable[[Tensor, Window], Tensor], crops: Tensor) -> tuple[Tensor, Tensor]:
         """What to minimize, and the plain perceptual loss."""
         loss, chance = self.loss, self._chance
         size, top, left = crops.shape[2] - MARGIN, chance.randrange(GRAIN_PERIOD), chance.randrange(GRAIN_PERIOD)
@@ -73,26 +72,25 @@ class Guide:
 
         photos, painted, shared = view(*first)
         seen = painted.clamp(0, 1)
-        guidance = _LIGHT * lost_light(seen, photos) + _COLOUR * colour_distance(seen, loss)
-        variance = 4 / 3 * loss.palette.square().sum() + 1e-3  # of the painting
+        boldness = (loss.style_weight / loss.suitable_weight).clamp(max=1)  # a light style keeps the photo's colours
+        guidance = _LIGHT * lost_light(seen, photos) + _COLOUR * boldness * colour_distance(seen, loss)
+        variance = 4 / 3 * loss.palette.square().sum((1, 2)) + 1e-3  # of the painting
         guidance = guidance + _GRID * grid_depth(painted) / variance.sqrt()
         if chance.random() < _SHIFT_SHARE:
             # Paint that does not move with the photo is a frame, or a motif stamped on the network's grid.
             with torch.no_grad():
                 shifted = view(*second)[2]
-            slip = (shared - shifted).var((2, 3)).mean() / variance
+            slip = (shared - shifted).var((2, 3)).mean(1) / variance
             guidance = guidance + _SHIFT / _SHIFT_SHARE * slip
-        overshoot = _OVERSHOOT * (painted - seen).square().mean()  # a clamped pixel has no other gradient
+        overshoot = _OVERSHOOT * (painted - seen).square().mean((1, 2, 3))  # a clamped pixel has no other gradient
         content, errors = loss.errors(seen, photos)
         pull = 2 * loss.weigh(errors, self._blended(errors))  # with no memory, this has the style loss's gradient
-        style = loss.weigh(errors, errors).detach()
-        scale = content.detach() + ramp * style
-        return content + ramp * _STYLE_SHARE * pull + scale * guidance + overshoot, content + style
+        plain = (content + loss.weigh(errors, errors)).detach()
+        return content + _STYLE_SHARE * pull + plain * guidance + overshoot, plain
 
     @torch.no_grad()
     def _blended(self, errors: list[Tensor]) -> list[Tensor]:
         blended = [error.lerp(usual, self._memory) for error, usual in zip(errors, self._usual, strict=True)]
-        if math.isfinite(sum(error.sum().item() for error in errors)):  # a NaN must not outlive its rollback
-            for error, usual in zip(errors, self._usual, strict=True):
-                usual.lerp_(error.mean(0, keepdim=True), 1 / _REMEMBERED_STEPS)
+        for error, usual in zip(errors, self._usual, strict=True):  # a NaN must not outlive its rollback
+            usual.lerp_(error.mean(0, keepdim=True).nan_to_num_(0, 0, 0), 1 / _REMEMBERED_STEPS)
         return blended

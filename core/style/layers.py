@@ -76,8 +76,10 @@ class DoublingConv(Conv):
 
     def forward(self, x: Tensor) -> Tensor:
         weight, bias = self.cast(x)
-        taps = weight.new_tensor([[[1, 1, 0], [0, 0, 1]], [[1, 0, 0], [0, 1, 1]]])  # phase, input, tap
-        folded = torch.einsum("oiyx,pay,qbx->pqoiab", weight, taps, taps).flatten(0, 2)
+        for axis in (-1, -2):  # in each of the two phases, two of the three taps fall on one input
+            first, middle, last = weight.split(1, axis)
+            weight = torch.stack([torch.cat([first + middle, last], axis), torch.cat([first, middle + last], axis)])
+        folded = weight.flatten(0, 2)
         bias = None if bias is None else bias.repeat(4)
         if self.exact_rim or self.training:
             x = F.conv2d(F.pad(x, (1, 1, 1, 1), mode="replicate"), folded, bias)
@@ -115,9 +117,10 @@ class Window:
         self.top, self.left = top, left
 
     def normalize(self, x: Tensor, norm: Norm) -> Tensor:
-        # Both are instance normalization, by kernels that keep channels last. The first is many times
+        # Both are instance normalization, by kernels that keep channels last. On a CPU the first is many times
         # faster backwards and on small pictures, and the second is a little faster otherwise.
-        if len(x) == 1 and not torch.onnx.is_in_onnx_export() and (x.requires_grad or x[0, 0].numel() < 1024):
+        alone = x.is_cpu and len(x) == 1 and not torch.onnx.is_in_onnx_export()
+        if alone and (x.requires_grad or x[0, 0].numel() < 1024):
             return F.batch_norm(x, None, None, norm.weight.float(), norm.bias.float(), True, eps=EPSILON)
         return F.group_norm(x, norm.channels, norm.weight.to(x.dtype), norm.bias.to(x.dtype), EPSILON)
 

@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from core.hardware import Hardware
 from core.images import Pixels
 from core.style.layers import to_tensor
 from core.style.vgg import Vgg
@@ -42,38 +43,43 @@ class Losses(NamedTuple):
 
 
 class PerceptualLoss:
-    """How far a picture is from its photo at relu2_2, and from one painting in Gram matrices."""
+    """How far a picture is from its photo at relu2_2, and from a painting in Gram matrices.
 
-    def __init__(self, vgg: Vgg, painting: Pixels, style_weight: float | None, depth: int = FAST_DEPTH) -> None:
-        self.vgg = vgg
-        picture = to_tensor(painting, vgg.hardware)
-        self.grams = [gram(features) for features in vgg(picture, depth)]
-        colours = torch.from_numpy(painting.reshape(-1, 3).T / 255)
-        variances, axes = torch.linalg.eigh(torch.cov(colours))
-        self.palette = (axes * variances.clamp(min=1e-5).sqrt() @ axes.T / 2).float().to(picture.device)
-        self.colours = colours[:, ::7].float().to(picture.device)
-        self.tone = colours.mean(1).float().to(picture.device)
-        self.style_weight = self.suitable_weight() if style_weight is None else style_weight
+    Given a stack of paintings, it holds each picture to its own. Every attribute has a row for each painting.
+    """
 
-    def energy(self) -> float:
-        """The classic style loss of a blank picture; it grows with the fourth power of contrast."""
-        return sum(g.square().mean().item() for g in self.grams) * CLASSIC_STYLE_WEIGHT / CONTENT_WEIGHT
-
-    def suitable_weight(self) -> float:
-        """Faint paintings need more weight than bold ones to leave a mark."""
-        return float(CLASSIC_STYLE_WEIGHT * min(60, (_BOLD_ENERGY / max(self.energy(), 1e-3)) ** 0.8))
+    def __init__(self, vgg: Vgg, paintings: Pixels, style_weight: float | None, depth: int = FAST_DEPTH) -> None:
+        self.vgg, device = vgg, vgg.hardware.device
+        pictures = to_tensor(paintings, Hardware(device, torch.float32))
+        features = vgg(pictures, depth)
+        self.grams = [gram(f) for f in features]
+        self.means = [f.mean((2, 3), dtype=torch.float32) for f in features]
+        self.colours = pictures.flatten(2)[..., ::7]
+        self.tone = self.colours.mean(2)
+        centred = self.colours - self.tone[..., None]
+        variances, axes = torch.linalg.eigh((centred @ centred.mT / centred.shape[2]).cpu())
+        spreads = variances.clamp(min=1e-5).sqrt()[:, None]
+        self.palette, self.whitening = ((axes * s @ axes.mT).to(device) for s in (spreads / 2, 1 / (spreads + 0.03)))
+        # The classic style loss of a blank picture grows with the fourth power of contrast,
+        # so a faint painting needs more weight than a bold one to leave a mark.
+        energy = _inner(self.grams, self.grams) * (CLASSIC_STYLE_WEIGHT / CONTENT_WEIGHT)
+        self.suitable_weight = CLASSIC_STYLE_WEIGHT * (energy / _BOLD_ENERGY).pow(-0.8).clamp(max=60)
+        self.style_weight = self.suitable_weight if style_weight is None else torch.full_like(energy, style_weight)
 
     def __call__(self, painted: Tensor, photos: Tensor) -> Losses:
         content, errors = self.errors(painted, photos)
-        return Losses(content, self.weigh(errors, errors))
+        return Losses(content.mean(), self.weigh(errors, errors).mean())
 
     def errors(self, painted: Tensor, photos: Tensor) -> tuple[Tensor, list[Tensor]]:
-        """The content loss, and how each Gram matrix differs from the painting's."""
+        """Each picture's content loss, and how its Gram matrices differ from the painting's."""
         found = self.vgg(painted, len(self.grams))
-        content = F.mse_loss(found[1], self.vgg(photos, 2)[1]).float()
+        content = F.mse_loss(found[1], self.vgg(photos, 2)[1], reduction="none").mean((1, 2, 3)).float()
         return content, [gram(f) - g for f, g in zip(found, self.grams, strict=True)]
 
     def weigh(self, first: list[Tensor], second: list[Tensor]) -> Tensor:
         """The weighted inner product of two sets of Gram errors. Of a set with itself, it is the style loss."""
-        product = torch.stack([(a * b).mean() for a, b in zip(first, second, strict=True)]).sum()
-        return product * (self.style_weight / CONTENT_WEIGHT)
+        return _inner(first, second) * (self.style_weight / CONTENT_WEIGHT)
+
+
+def _inner(first: list[Tensor], second: list[Tensor]) -> Tensor:
+    return torch.stack([(a * b).mean((1, 2)) for a, b in zip(first, second, strict=True)]).sum(0)

@@ -8,7 +8,6 @@ from torch import Tensor
 
 MOMENTUM, SMOOTHING = 0.85, 0.98
 DECAY = 0.04  # keeps a long-trained start small enough for a short run to move it
-REFRESH_STEPS = 20
 _COVARIANCE_STEPS = 2  # covariances change slowly, so every other gradient is enough
 
 
@@ -22,10 +21,10 @@ def _rotate(x: Tensor, bases: list[Tensor], back: bool = False) -> Tensor:
 class Soap(torch.optim.Optimizer):
     """A convolution has three small covariances (outputs, inputs, taps); a vector gets plain Adam."""
 
-    def __init__(self, parameters: Iterable[Tensor], lr: float, dtype: torch.dtype) -> None:
+    def __init__(self, parameters: Iterable[Tensor], lr: float, dtype: torch.dtype, refresh_steps: int = 20) -> None:
         """`dtype` is the format of the rotations, which are most of the work and need little precision."""
         super().__init__(parameters, {"lr": lr})
-        self._dtype = dtype
+        self._dtype, self._refresh_steps = dtype, refresh_steps
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
@@ -47,7 +46,7 @@ class Soap(torch.optim.Optimizer):
         for axis, covariance in enumerate(state["covariances"] if state["count"] % _COVARIANCE_STEPS == 0 else ()):
             rows = gradient.movedim(axis, 0).flatten(1)
             covariance.addmm_(rows, rows.T, beta=SMOOTHING**_COVARIANCE_STEPS)
-        if state["count"] % REFRESH_STEPS == 0 or state["count"] in (2, 6):
+        if state["count"] % self._refresh_steps == 0 or state["count"] in (2, 6):
             self._refresh(state)
         state["count"] += 1
         bases = [basis.to(self._dtype) for basis in state["bases"]]
@@ -59,7 +58,7 @@ class Soap(torch.optim.Optimizer):
     @staticmethod
     def _refresh(state: dict[str, Any]) -> None:
         """Takes new eigenbases, and carries both running moments over into them."""
-        fresh = [torch.linalg.eigh(c.cpu().double())[1].to(c) for c in state["covariances"]]
+        fresh = [torch.linalg.eigh(c.nan_to_num().cpu().double())[1].to(c) for c in state["covariances"]]
         turns = [old.T @ new for old, new in zip(state["bases"], fresh, strict=True)]
         state["mean"] = _rotate(state["mean"], turns)
         state["square"] = _rotate(state["square"], [turn.square() for turn in turns])

@@ -104,7 +104,7 @@ class Training:
         output, number = self.output, 1
         while output.exists() and not self._overwrite:  # the name was taken while this run went on
             output = self.output.with_stem(f"{self.output.stem}-{(number := number + 1)}")
-        steps, weight = self._card.steps + self.steps, self._method.loss.style_weight
+        steps, weight = self._card.steps + self.steps, self._method.loss.style_weight.item()
         write_style(output, self._network(), replace(self._card, steps=steps, style_weight=weight))
         self._checkpoint.unlink(missing_ok=True)
         return output

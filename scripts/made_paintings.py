@@ -57,8 +57,8 @@ class Easel:
         hue = cv2.Rodrigues(np.full(3, self._chance.normal(0, 0.2 if self._happens(0.5) else 2)))[0]
         matrix = grey + (hue - grey) * (0 if self._happens(0.07) else self._between(0.6, 2.2))
         matrix *= self._between(0.55, 2) * (-1 if self._happens(0.08) else 1)
-        mean = np.array(cv2.mean(values)[:3])
-        shift = mean.mean() + self._chance.uniform(-30, 60) + self._chance.normal(0, 10, 3) - mean.mean() * matrix.sum(1)
+        light = np.mean(cv2.mean(values)[:3])
+        shift = light * (1 - matrix.sum(1)) + self._chance.uniform(-30, 60) + self._chance.normal(0, 10, 3)
         return cv2.transform(values, np.column_stack([matrix, shift])).clip(0, 255)
 
     def _strokes(self, source: Values) -> Values:

@@ -1,4 +1,4 @@
-"""Products of bytes, which take half the time of bfloat16 on a CPU with VNNI. For inference only."""
+"""Products of bytes, which take half the time of bfloat16 on a CPU with VNNI. They have no autograd."""
 
 import torch
 import torch.nn.functional as F
@@ -36,11 +36,14 @@ class ByteLinear:
 
 
 class ByteConv:
-    """A 3x3 convolution with a mirrored border. The bytes span each input's own range, so nothing is clipped."""
+    """A 3x3 convolution. The bytes span each input's own range, so nothing is clipped."""
 
-    def __init__(self, weight: Tensor, bias: Tensor | None, stride: list[int]) -> None:
+    def __init__(
+        self, weight: Tensor, bias: Tensor | None, stride: int = 1, mirrored: bool = False, relu: bool = False
+    ) -> None:
         rounded, scale, zeros = _per_output(weight)
-        self._geometry = stride, [0, 0], [1, 1], 1  # padding, dilation and groups follow
+        self._mirrored, self._activation = mirrored, ("relu" if relu else "none", [], "")
+        self._geometry = [stride] * 2, [0 if mirrored else 1] * 2, [1, 1], 1  # stride, padding, dilation and groups
         packed = torch.ops.onednn.qconv_prepack(rounded, scale, 1.0, 0, *self._geometry, [1, weight.shape[1], 128, 128])
         self._weight = packed, scale, zeros, None if bias is None else bias.float()
 
@@ -50,7 +53,7 @@ class ByteConv:
         # Torch rounds the factor to the input's format, so the step has to be the one that it then stands for.
         factor, shift = torch.tensor(1 / step, dtype=x.dtype).item(), round(-min(low, 0) / step) - 125
         values = _unsigned(torch.add(x.new_full((x.shape[1], 1, 1), shift), x, alpha=factor))
-        padded = F.pad(values, (1, 1, 1, 1), mode="reflect")
+        values = F.pad(values, (1, 1, 1, 1), mode="reflect") if self._mirrored else values
         return torch.ops.onednn.qconv_pointwise(
-            padded, 1 / factor, _ZERO + shift, *self._weight, *self._geometry, 1.0, 0, x.dtype, "none", [], ""
+            values, 1 / factor, _ZERO + shift, *self._weight, *self._geometry, 1.0, 0, x.dtype, *self._activation
         )

@@ -140,7 +140,7 @@ def use_bytes(network: nn.Module) -> None:
     """Lets the convolutions that are wide enough to gain from it multiply bytes. The network can't then be trained."""
     for layer in network.modules():
         if type(layer) is Conv and layer.kernel_size[0] == 3 and layer.in_channels >= 64:
-            layer.in_bytes = ByteConv(layer.weight, layer.bias, list(layer.stride))
+            layer.in_bytes = ByteConv(layer.weight, layer.bias, layer.stride[0], mirrored=True)
 
 
 def to_tensor(pixels: Pixels, hardware: Hardware) -> Tensor:

@@ -25,4 +25,4 @@ def test_byte_convolutions_match_float_ones_over_any_range(dtype, low, high):
     weight, bias = torch.randn(32, 64, 3, 3), torch.randn(32)
     x = (low + (high - low) * torch.rand(1, 64, 10, 14)).contiguous(memory_format=torch.channels_last)
     exact = F.conv2d(F.pad(x, (1, 1, 1, 1), mode="reflect"), weight, bias, 2)
-    assert (ByteConv(weight, bias, [2, 2])(x.to(dtype)) - exact).norm() < 0.02 * exact.norm()
+    assert (ByteConv(weight, bias, 2, mirrored=True)(x.to(dtype)) - exact).norm() < 0.02 * exact.norm()

@@ -23,7 +23,7 @@ from core.style.layers import to_tensor
 from core.style.loss import FULL_DEPTH, PerceptualLoss, gram
 from core.style.optimizer import Soap
 from core.style.painting import read_painting
-from core.style.vgg import load_vgg
+from core.style.vgg import load_vgg, vgg_weights
 
 PAINTING = PAINTINGS / "hokusai_poppies.jpg"
 QUICK = Recipe(minutes=5, style_size=96)
@@ -37,8 +37,7 @@ def test_gram_by_hand():
 @pytest.mark.parametrize("hardware", [PLAIN, best_hardware(), Hardware(PLAIN.device, torch.bfloat16)], ids=repr)
 def test_the_loss_and_its_gradient_match_plain_autograd(photo, hardware):
     layers = vgg.make_layers(vgg.cfgs["D"])[:23]
-    for index, (weight, bias, _) in load_vgg(PLAIN)._layers.items():
-        layers[index].load_state_dict({"weight": weight, "bias": bias})
+    layers.load_state_dict({name.removeprefix("features."): tensor for name, tensor in vgg_weights().items()})
 
     def features(x):
         x = (x - torch.tensor(IMAGENET_MEAN)[:, None, None]) / torch.tensor(IMAGENET_STD)[:, None, None]

@@ -102,7 +102,8 @@ def main(
     lessons: list[Any] = [Lesson(base, loss, done + n) for n in range(_LESSONS)]
     if cuda:  # launching the kernels one by one takes longer than running them
         lessons = [torch.cuda.make_graphed_callables(lesson, (crops.clone(),)) for lesson in lessons]
-    descent = Descent(base, Soap(base.parameters(), rate, torch.float32, refresh_steps=50), averaging=50, clip=1)
+    optimizer = Soap(base.parameters(), rate, torch.float32, momentum=0.85, refresh_steps=50)
+    descent = Descent(base, optimizer, averaging=50, clip=1)
     recent, began, chance = [], time.monotonic(), random.Random(done)
     kept = deque(islice(batches, min(_KEPT, steps - done)), maxlen=_KEPT)
     for step in range(done + 1, steps + 1):

@@ -15,7 +15,6 @@ from core.style.layers import Window
 from core.style.loss import PerceptualLoss
 
 MARGIN = 16  # crops are this much larger than what is scored, which leaves room to shift them
-_STYLE_SHARE = 1.15  # a short run falls further short in style than in content
 _REMEMBERED_STEPS = 10
 _LIGHT, _COLOUR, _SHIFT, _GRID = 0.05, 0.3, 0.8, 0.5  # relative to the perceptual loss
 _SHIFT_SHARE = 0.5  # of the steps; the term needs a second pass through the network
@@ -56,7 +55,9 @@ class Guide:
         self.loss, self._chance, self._memory = loss, chance, memory
         self._usual = [torch.zeros_like(g) for g in loss.grams]
 
-    def __call__(self, paint: Callable[[Tensor, Window], Tensor], crops: Tensor) -> tuple[Tensor, Tensor]:
+    def __call__(
+        self, paint: Callable[[Tensor, Window], Tensor], crops: Tensor, style_share: float = 1
+    ) -> tuple[Tensor, Tensor]:
         """What to minimize, and the plain perceptual loss."""
         loss, chance = self.loss, self._chance
         size, top, left = crops.shape[2] - MARGIN, chance.randrange(GRAIN_PERIOD), chance.randrange(GRAIN_PERIOD)
@@ -86,7 +87,7 @@ class Guide:
         content, errors = loss.errors(seen, photos)
         pull = 2 * loss.weigh(errors, self._blended(errors))  # with no memory, this has the style loss's gradient
         plain = (content + loss.weigh(errors, errors)).detach()
-        return content + _STYLE_SHARE * pull + plain * guidance + overshoot, plain
+        return content + style_share * pull + plain * guidance + overshoot, plain
 
     @torch.no_grad()
     def _blended(self, errors: list[Tensor]) -> list[Tensor]:

@@ -33,17 +33,25 @@ class Method(Protocol):
     def step(self, progress: float) -> float | None: ...
 
 
+def _expected_steps(steps: int, progress: float) -> float:
+    return (steps + 1) / max(progress, 1e-6) if steps >= _TRIAL_STEPS else 900
+
+
 def crop_size(steps: int, progress: float) -> int:
     """A run with more steps to spend gains more from larger crops, and every run ends on more lifelike ones."""
-    expected_steps = (steps + 1) / max(progress, 1e-6)
-    size = min(208, max(96, 136 * (expected_steps / 1600) ** (1 / 3)))
-    return round(size * (1 + max(0, progress - 0.6)) / MULTIPLE) * MULTIPLE if steps >= _TRIAL_STEPS else 112
+    size = min(208, max(96, 136 * (_expected_steps(steps, progress) / 1600) ** (1 / 3)))
+    return round(size * (1 + max(0, progress - 0.6)) / MULTIPLE) * MULTIPLE
+
+
+def style_share(steps: int, progress: float) -> float:
+    """A short run falls further short in style than in content."""
+    return min(1.15, max(1, (_expected_steps(steps, progress) / 6400) ** -0.1))
 
 
 class Fast:
     """Starts from the base, and takes one crop a step while the rate falls."""
 
-    RATE = 1e-2
+    RATE, MOMENTUM = 5e-3, 0.75
 
     def __init__(
         self, painting: Pixels, crops: Crops, recipe: Recipe, hardware: Hardware, start: Network | None
@@ -55,14 +63,16 @@ class Fast:
         self._guide = Guide(self.loss, random.Random(recipe.seed))
         network = start or load_base()[0].to(hardware.device).start_for(self.loss)
         install(network, hardware)
-        self.descent = Descent(network, Soap(network.parameters(), self._rate, hardware.dtype), averaging=30, clip=1)
+        optimizer = Soap(network.parameters(), self._rate, hardware.dtype, self.MOMENTUM)
+        self.descent = Descent(network, optimizer, averaging=30, clip=1)
 
     def step(self, progress: float) -> float | None:
         size = crop_size(self.descent.steps, progress)
         count = 1 if self._hardware.device.type == "cpu" else 4
         photos = to_tensor(np.stack([self._crops.varied(size + MARGIN) for _ in range(count)]), self._hardware)
         rate = self._rate * min(1, (self.descent.steps + 1) / 12, 0.03 + (1 - progress) / 0.75)
-        return self.descent.step(lambda: self._guide(self.descent.model, photos), rate)
+        share = style_share(self.descent.steps, progress)
+        return self.descent.step(lambda: self._guide(self.descent.model, photos, share), rate)
 
 
 class ClassicRecipe:

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-MOMENTUM, SMOOTHING = 0.85, 0.98
+SMOOTHING = 0.98
 DECAY = 0.04  # keeps a long-trained start small enough for a short run to move it
 _COVARIANCE_STEPS = 2  # covariances change slowly, so every other gradient is enough
 
@@ -21,10 +21,12 @@ def _rotate(x: Tensor, bases: list[Tensor], back: bool = False) -> Tensor:
 class Soap(torch.optim.Optimizer):
     """A convolution has three small covariances (outputs, inputs, taps); a vector gets plain Adam."""
 
-    def __init__(self, parameters: Iterable[Tensor], lr: float, dtype: torch.dtype, refresh_steps: int = 20) -> None:
+    def __init__(
+        self, parameters: Iterable[Tensor], lr: float, dtype: torch.dtype, momentum: float, refresh_steps: int = 20
+    ) -> None:
         """`dtype` is the format of the rotations, which are most of the work and need little precision."""
         super().__init__(parameters, {"lr": lr})
-        self._dtype, self._refresh_steps = dtype, refresh_steps
+        self._dtype, self._momentum, self._refresh_steps = dtype, momentum, refresh_steps
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
@@ -51,7 +53,7 @@ class Soap(torch.optim.Optimizer):
         state["count"] += 1
         bases = [basis.to(self._dtype) for basis in state["bases"]]
         rotated = _rotate(gradient, bases)
-        mean = state["mean"].lerp_(rotated, 1 - MOMENTUM) / (1 - MOMENTUM ** state["count"])
+        mean = state["mean"].lerp_(rotated, 1 - self._momentum) / (1 - self._momentum ** state["count"])
         square = state["square"].lerp_(rotated.square(), 1 - SMOOTHING) / (1 - SMOOTHING ** state["count"])
         return _rotate(mean / square.sqrt_().add_(1e-12), bases, back=True)
 

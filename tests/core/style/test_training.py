@@ -107,7 +107,7 @@ def test_a_killed_run_resumes(home):
 def test_a_nan_rolls_back_and_goes_on():
     torch.manual_seed(0)
     model = torch.nn.Linear(4, 4)
-    descent = Descent(model, Soap(model.parameters(), 0.1, torch.float32), averaging=5, clip=1)
+    descent = Descent(model, Soap(model.parameters(), 0.1, torch.float32, 0.85), averaging=5, clip=1)
 
     def objective():
         return (loss := (model(torch.eye(4)) - 3).square().mean()), loss

@@ -42,7 +42,7 @@ class ByteConv:
         self, weight: Tensor, bias: Tensor | None, stride: int = 1, mirrored: bool = False, relu: bool = False
     ) -> None:
         rounded, scale, zeros = _per_output(weight)
-        self._mirrored, self._activation = mirrored, ("relu" if relu else "none", [], "")
+        self._mirrored, self._then = mirrored, "relu" if relu else "none"
         self._geometry = [stride] * 2, [0 if mirrored else 1] * 2, [1, 1], 1  # stride, padding, dilation and groups
         packed = torch.ops.onednn.qconv_prepack(rounded, scale, 1.0, 0, *self._geometry, [1, weight.shape[1], 128, 128])
         self._weight = packed, scale, zeros, None if bias is None else bias.float()
@@ -55,5 +55,5 @@ class ByteConv:
         values = _unsigned(torch.add(x.new_full((x.shape[1], 1, 1), shift), x, alpha=factor))
         values = F.pad(values, (1, 1, 1, 1), mode="reflect") if self._mirrored else values
         return torch.ops.onednn.qconv_pointwise(
-            values, 1 / factor, _ZERO + shift, *self._weight, *self._geometry, 1.0, 0, x.dtype, *self._activation
+            values, 1 / factor, _ZERO + shift, *self._weight, *self._geometry, 1.0, 0, x.dtype, self._then, [], ""
         )

@@ -68,7 +68,7 @@ class Easel:
         count = min(900, round(1.5 * EDGE**2 / (width * (length + width))))
         places, colours = self._sampled(source, count)
         angles = self._field(3)[places[:, 1], places[:, 0]] * self._between(0.2, 2) + self._between(1, 4.14)
-        angles += self._chance.normal(0, self._between(0.05, 1), count)
+        angles = angles + self._chance.normal(0, self._between(0.05, 1), count)
         halves = (length / 2 * np.stack([np.cos(angles), np.sin(angles)], 1)).astype(int)
         canvas, shadow = source.astype(np.uint8), self._chance.uniform(0.2, 0.8) if self._happens(0.3) else 0
         for start, end, colour in zip((places - halves).tolist(), (places + halves).tolist(), colours, strict=True):

@@ -55,7 +55,10 @@ class Vgg:
     def __init__(self, hardware: Hardware) -> None:
         self.hardware, weights = hardware, vgg_weights()
         self._stages = [
-            [_Layer(weights[f"features.{index}.weight"], weights[f"features.{index}.bias"], hardware) for index in stage]
+            [
+                _Layer(weights[f"features.{index}.weight"], weights[f"features.{index}.bias"], hardware)
+                for index in stage
+            ]
             for stage in _STAGES
         ]
         self._mean, self._std = torch.tensor([IMAGENET_MEAN, IMAGENET_STD], device=hardware.device)[..., None, None]

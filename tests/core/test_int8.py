@@ -26,3 +26,5 @@ def test_byte_convolutions_match_float_ones_over_any_range(dtype, low, high):
     x = (low + (high - low) * torch.rand(1, 64, 10, 14)).contiguous(memory_format=torch.channels_last)
     exact = F.conv2d(F.pad(x, (1, 1, 1, 1), mode="reflect"), weight, bias, 2)
     assert (ByteConv(weight, bias, 2, mirrored=True)(x.to(dtype)) - exact).norm() < 0.02 * exact.norm()
+    exact = F.conv2d(x, weight, bias, padding=1).relu()
+    assert (ByteConv(weight, bias, relu=True)(x.to(dtype)) - exact).norm() < 0.02 * exact.norm()

@@ -28,7 +28,7 @@ def test_a_batch_paints_and_scores_as_its_paintings_do_alone(paintings, photo):
     content, errors = together.errors(painted, photos)
     for row, scores in enumerate(zip(content, together.weigh(errors, errors), strict=True)):
         alone = PerceptualLoss(vgg, paintings[row], None)
-        own = base.start_for(alone)(photos[row, None])
+        own = base.start_for(alone).eval()(photos[row, None])
         torch.testing.assert_close(own, painted[row, None], atol=2e-3, rtol=0)
         torch.testing.assert_close(scores, tuple(alone(own, photos[row, None])), atol=0, rtol=2e-3)
 

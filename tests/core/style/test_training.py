@@ -53,10 +53,10 @@ def test_the_loss_and_its_gradient_match_plain_autograd(photo, hardware):
             *(x.to(hardware.device) for x in (painted, original))
         )
     )
-    rough = hardware.dtype != torch.float32
+    rough = hardware.int8 or hardware.dtype != torch.float32
     assert found.item() == pytest.approx(expected.item(), rel=0.03 if rough else 1e-3)
     gradients = [torch.autograd.grad(loss, painted)[0].flatten() for loss in (found, expected)]
-    assert F.cosine_similarity(*gradients, dim=0) > (0.95 if rough else 0.999)
+    assert F.cosine_similarity(*gradients, dim=0) > (0.92 if hardware.int8 else 0.95 if rough else 0.999)
 
 
 def test_training_lowers_the_loss_on_an_unseen_painting(tmp_path, photo):

@@ -8,7 +8,6 @@ import typer
 
 from core.paths import PAINTINGS
 from core.style import Recipe, Training
-from core.style.checkpoint import read_style, write_style
 from core.style.shelf import BUILT_IN_STYLES, SUFFIX
 
 STYLES = {  # name: title, painting, style size, style weight
@@ -24,16 +23,10 @@ STYLES = {  # name: title, painting, style size, style weight
 WITHOUT_GRAIN = ("great-wave",)  # it would scatter curls of foam over every sky
 
 
-def drop_grain(path: Path) -> None:
-    network, card = read_style(path)
-    network.get_parameter("stem.conv.weight").data[:, 3] = 0
-    write_style(path, network, card)
-
-
 def main(
     photos: Path,
     names: Annotated[list[str] | None, typer.Argument()] = None,
-    steps: int = 2200,
+    steps: int = 6000,
     further: Annotated[bool, typer.Option(help="Go on from the present styles, not from the base.")] = False,
 ) -> None:
     for name in names or STYLES:
@@ -42,11 +35,13 @@ def main(
         source, start = (None, output) if further else (PAINTINGS / f"{painting}.jpg", None)
         recipe = Recipe(steps=steps, style_size=size, style_weight=weight)
         training = Training(source, photos, recipe, name=title, output=output, start=start, overwrite=True)
-        losses = [step.loss for step in training if step.loss is not None]
+        losses = []
+        for step in training:
+            losses.append(step.loss or 0)
+            if name in WITHOUT_GRAIN:
+                training.model.get_parameter("stem.conv.weight").data[:, 3] = 0
         trend = ", ".join(f"{part.mean():.1f}" for part in np.array_split(losses, min(8, len(losses))))
         print(f"{training.save().name}: {training.steps} steps, loss {trend}", flush=True)
-        if name in WITHOUT_GRAIN:
-            drop_grain(output)
 
 
 if __name__ == "__main__":

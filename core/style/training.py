@@ -82,6 +82,11 @@ class Training:
     def steps(self) -> int:
         return self._method.descent.steps
 
+    @property
+    def model(self) -> torch.nn.Module:
+        """The network that the next step changes."""
+        return self._method.descent.model
+
     def __iter__(self) -> Iterator[Progress]:
         origin, saved = time.monotonic() - self.seconds, self.seconds
         # However short the time, one step is taken, so that what gets saved has been seen to work.

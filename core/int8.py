@@ -1,5 +1,7 @@
 """Products of bytes, which take half the time of bfloat16 on a CPU with VNNI. They have no autograd."""
 
+import math
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -49,7 +51,9 @@ class ByteConv:
 
     def __call__(self, x: Tensor) -> Tensor:
         low, high = (end.item() for end in x.permute(0, 2, 3, 1).aminmax())
-        step = (max(high, 0) - min(low, 0)) / 250 + 1e-9
+        if not math.isfinite(high - low):  # bytes can't hold a NaN, and training must see it to roll back
+            return self(torch.zeros_like(x)).fill_(math.nan)
+        step = (max(high, 0) - min(low, 0)) / 250 + 1e-20
         # Torch rounds the factor to the input's format, so the step has to be the one that it then stands for.
         factor, shift = torch.tensor(1 / step, dtype=x.dtype).item(), round(-min(low, 0) / step) - 125
         values = _unsigned(torch.add(x.new_full((x.shape[1], 1, 1), shift), x, alpha=factor))

@@ -28,3 +28,14 @@ def test_byte_convolutions_match_float_ones_over_any_range(dtype, low, high):
     assert (ByteConv(weight, bias, 2, mirrored=True)(x.to(dtype)) - exact).norm() < 0.02 * exact.norm()
     exact = F.conv2d(x, weight, bias, padding=1).relu()
     assert (ByteConv(weight, bias, relu=True)(x.to(dtype)) - exact).norm() < 0.02 * exact.norm()
+
+
+@formats
+def test_byte_convolutions_keep_tiny_gradients_and_pass_on_overflow(dtype):
+    torch.manual_seed(0)
+    weight, x = torch.randn(32, 64, 3, 3), 1e-10 * torch.randn(1, 64, 10, 14)
+    convolve, exact = ByteConv(weight, None), F.conv2d(x, weight, padding=1)
+    assert (convolve(x.to(dtype)) - exact).norm() < 0.02 * exact.norm()
+    for broken in (torch.nan, torch.inf, -torch.inf):
+        x[0, 5, 5, 5] = broken
+        assert convolve(x.to(dtype)).isnan().all()

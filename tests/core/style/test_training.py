@@ -104,6 +104,15 @@ def test_a_killed_run_resumes(home):
     assert not list(home.glob("styles/.runs/*.pt"))
 
 
+@pytest.mark.parametrize("kind", ["fast", "classic"])
+def test_a_real_run_survives_a_nan(kind):
+    training = Training(PAINTING, recipe=Recipe(kind, 5, 96, batch_size=1, image_size=32))
+    steps = iter(training)
+    next(steps)
+    next(training.model.parameters()).data.fill_(torch.nan)
+    assert [step.loss is None for step in islice(steps, 3)] == [True, False, False]
+
+
 def test_a_nan_rolls_back_and_goes_on():
     torch.manual_seed(0)
     model = torch.nn.Linear(4, 4)

@@ -12,7 +12,7 @@ from core.style.shelf import BUILT_IN_STYLES, SUFFIX
 
 STYLES = {  # name: title, painting, style size, style weight
     "starry-night": ("Starry Night", "van_gogh_starry_night", 600, 3e10),
-    "great-wave": ("Great Wave", "hokusai_great_wave", 520, 3e10),
+    "great-wave": ("Great Wave", "hokusai_great_wave", 520, 1.5e10),
     "kandinsky": ("Kandinsky", "kandinsky_composition_viii", 440, 2.5e10),
     "cafe-terrace": ("Caf\u00e9 Terrace", "van_gogh_cafe_terrace", 560, 1.6e10),
     "poppies": ("Poppies", "hokusai_poppies", 440, 3e10),

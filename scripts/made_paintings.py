@@ -48,7 +48,7 @@ class Easel:
         turn = self._between(1, 361) if self._happens(0.4) else 0
         centre = self._chance.uniform(0.25, 0.75, 2) * painting.shape[1::-1]
         matrix = cv2.getRotationMatrix2D(centre.tolist(), turn, self._between(0.6, 1.6))
-        matrix[:, 2] += EDGE / 2 - centre
+        matrix[:, 2] = matrix[:, 2] + EDGE / 2 - centre
         part = cv2.warpAffine(painting, matrix, (EDGE, EDGE), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
         return part[:, :: self._chance.choice([1, -1])].astype(np.float32)
 
@@ -68,7 +68,7 @@ class Easel:
         count = min(900, round(1.5 * EDGE**2 / (width * (length + width))))
         places, colours = self._sampled(source, count)
         angles = self._field(3)[places[:, 1], places[:, 0]] * self._between(0.2, 2) + self._between(1, 4.14)
-        angles = angles + self._chance.normal(0, self._between(0.05, 1), count)
+        angles += self._chance.normal(0, self._between(0.05, 1), count)
         halves = (length / 2 * np.stack([np.cos(angles), np.sin(angles)], 1)).astype(int)
         canvas, shadow = source.astype(np.uint8), self._chance.uniform(0.2, 0.8) if self._happens(0.3) else 0
         for start, end, colour in zip((places - halves).tolist(), (places + halves).tolist(), colours, strict=True):

@@ -15,6 +15,7 @@ CONTENT_WEIGHT, CLASSIC_STYLE_WEIGHT = 1e5, 1e10
 FULL_DEPTH = 4
 FAST_DEPTH = 3  # relu4_3 is a third of the work and about a hundredth of the loss
 _BOLD_ENERGY = 140  # the Gram energy of a painting that the classic weight suits
+_MOST_BOOST = 5  # past this a faint painting washes out the edges that the subject is known by
 
 
 class _Gram(torch.autograd.Function):
@@ -63,7 +64,7 @@ class PerceptualLoss:
         # The classic style loss of a blank picture grows with the fourth power of contrast,
         # so a faint painting needs more weight than a bold one to leave a mark.
         energy = _inner(self.grams, self.grams) * (CLASSIC_STYLE_WEIGHT / CONTENT_WEIGHT)
-        self.suitable_weight = CLASSIC_STYLE_WEIGHT * (energy / _BOLD_ENERGY).pow(-0.8).clamp(max=60)
+        self.suitable_weight = CLASSIC_STYLE_WEIGHT * (energy / _BOLD_ENERGY).pow(-0.8).clamp(max=_MOST_BOOST)
         self.style_weight = self.suitable_weight if style_weight is None else torch.full_like(energy, style_weight)
 
     def __call__(self, painted: Tensor, photos: Tensor) -> Losses:

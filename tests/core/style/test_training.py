@@ -73,6 +73,12 @@ def test_training_lowers_the_loss_on_an_unseen_painting(tmp_path, photo):
     assert load_style(further.save()).card.steps == 37 and further.output.stem == "stripes-2"
 
 
+def test_a_faint_painting_gets_more_weight_but_not_enough_to_erase_the_subject():
+    bold = read_painting(PAINTINGS / "van_gogh_cafe_terrace.jpg", 128)
+    weights = PerceptualLoss(load_vgg(PLAIN), np.stack([bold, bold // 2 + 120, bold // 10 + 220]), None).style_weight
+    assert weights[0] < weights[1] < weights[2] == 5e10
+
+
 def test_a_taken_name_is_refused_before_any_work():
     assert train_style(PAINTING, minutes=0.01, name="Mine", style_size=64).card.title == "Mine"
     for name in ("mine", "starry-night"):
